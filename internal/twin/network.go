@@ -1,0 +1,84 @@
+package twin
+
+import (
+	"net/netip"
+	"time"
+)
+
+// Network is what one source, a scan or an inventory, says about hosts. A field that the source does not mention
+// keeps its zero value, which never overrides what another source knows.
+type Network struct {
+	Scan            *Scan // nil for an inventory
+	Hosts           []Host
+	Vulnerabilities []Vulnerability // shared by the findings of all hosts
+}
+
+// Host is one machine or device. It needs a name or an address. Records of one host may repeat within a source, as
+// in an inventory with a row for each interface; merging joins them.
+type Host struct {
+	Names      []string // DNS, NetBIOS or inventory names, the preferred one first
+	Interfaces []Interface
+	OS         string
+	Product    string // vendor and model
+
+	Role         HostRole
+	Zone         string   // the zone of every interface that names none
+	Purdue       string   // "0" to "5", or "3.5"
+	Criticality  float64  // relative worth, where 1 is ordinary; 0 if not stated
+	RemoteAccess bool     // people outside the organisation's network can log on to it
+	Controls     []string // names or addresses of the controllers that this station operates or programs
+
+	Services []Service
+	Findings []Finding
+
+	Seen         time.Time // when the scanner finished with this host, if it says
+	Credentialed bool      // the scanner logged in
+	Closed       []Ports   // ports that refused a connection; ports that stayed silent are not among them
+}
+
+// Interface is a host's connection to one network.
+type Interface struct {
+	Name     string
+	Address  netip.Addr // invalid if only the zone is known
+	MAC      string
+	Zone     string
+	Internet bool // faces the internet directly
+}
+
+// Service is a program that listens on a port.
+type Service struct {
+	Port    Port
+	Name    string // the protocol spoken, such as "ssh" or "modbus"
+	Product string
+}
+
+// Vulnerability is one check of a scanner that can fail. It may stand for several CVEs, or for none.
+type Vulnerability struct {
+	Check   string // the scanner's id for it
+	Family  string // the scanner's group of checks
+	Title   string
+	CVEs    []string
+	Vector  string  // CVSS 2, 3 or 4; empty if the scanner gave none
+	Score   float64 // CVSS base score; 0 if the scanner gave none
+	Exploit bool    // the scanner knows of a public exploit
+}
+
+// Finding is a vulnerability on a host.
+type Finding struct {
+	Vulnerability int32 // index into Network.Vulnerabilities
+	Port          Port  // zero if it concerns the host as a whole
+	NeedsLogin    bool  // only a scanner that logs in can see it
+}
+
+// Scan says what a scan could have seen, so that its silence is taken for a patch only where it looked.
+type Scan struct {
+	Scanner string
+	// Profile names settings that the file does not spell out, such as Nessus's "default" ports. Two scans of one
+	// scanner with the same profile looked at the same ports.
+	Profile string
+	Probed  []Ports
+	// Partial is set if silence means nothing: the scan looked for no vulnerabilities, or its report is cut short.
+	Partial bool
+	Checks  []string // sorted ids of the checks that ran; empty if not stated
+	Skipped []string // families of checks that were switched off
+}
