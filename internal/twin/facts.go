@@ -73,6 +73,8 @@ type Facts struct {
 
 // Extras are the facts that are not nodes and edges. They are stored with encoding/gob.
 type Extras struct {
+	Network Network // in a Twin only its vulnerabilities, since its hosts have become Assets
+	Assets  []Asset // in a Twin only
 }
 
 // Source is one collection: a file, or the files that one run of a collector wrote.

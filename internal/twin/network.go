@@ -33,7 +33,7 @@ type Host struct {
 
 	Seen         time.Time // when the scanner finished with this host, if it says
 	Credentialed bool      // the scanner logged in
-	Closed       []Ports   // ports that refused a connection; ports that stayed silent are not among them
+	Silent       []Ports   // probed, but a filter swallowed the probe, so nothing was learned
 }
 
 // Interface is a host's connection to one network.
@@ -65,20 +65,25 @@ type Vulnerability struct {
 
 // Finding is a vulnerability on a host.
 type Finding struct {
-	Vulnerability int32 // index into Network.Vulnerabilities
-	Port          Port  // zero if it concerns the host as a whole
-	NeedsLogin    bool  // only a scanner that logs in can see it
+	Vulnerability int32  // index into Network.Vulnerabilities
+	Port          Port   // zero if it concerns the host as a whole
+	NeedsLogin    bool   // only a scanner that logs in can see it
+	Source        uint16 // in a Twin, the newest source that saw it
 }
 
 // Scan says what a scan could have seen, so that its silence is taken for a patch only where it looked.
 type Scan struct {
 	Scanner string
+	From    string // the scanner's address, if stated: from elsewhere, a firewall may hide ports
 	// Profile names settings that the file does not spell out, such as Nessus's "default" ports. Two scans of one
 	// scanner with the same profile looked at the same ports.
 	Profile string
 	Probed  []Ports
+	// TellsClosed is set if the scanner tells a closed port from a filtered one, so that any scanner's findings on a
+	// closed port are gone.
+	TellsClosed bool
 	// Partial is set if silence means nothing: the scan looked for no vulnerabilities, or its report is cut short.
 	Partial bool
-	Checks  []string // sorted ids of the checks that ran; empty if not stated
+	Checks  []string // sorted ids or families of the checks that ran; empty if not stated
 	Skipped []string // families of checks that were switched off
 }
