@@ -1,0 +1,116 @@
+package attack
+
+import (
+	"cmp"
+	"slices"
+)
+
+// alternatives yields proofs in order of likelihood, by Lawler's method as Nielsen, Andersen and Pretolani apply it to
+// hyperpaths ("Finding the K shortest hyperpaths", 2005): the proofs other than the best fall into disjoint sets, the
+// i-th of which keeps the best one's first i-1 steps and bans its i-th.
+type alternatives struct {
+	g       *Graph
+	waiting []*subset // likeliest last
+	guides  map[State]*tree
+	free    map[State]*tree // each start's search with nothing banned
+	work    int
+}
+
+// subset is the proofs from one start to one goal that use the kept steps and none of the banned ones.
+type subset struct {
+	proof        // its best, once solved; until then the cost is a lower bound
+	kept, banned []StepID
+	solved       bool
+	yielded      bool
+}
+
+// alternativesWork bounds the states that one question may search for further paths: a few seconds.
+const alternativesWork = 400_000_000
+
+func (g *Graph) newAlternatives() *alternatives {
+	return &alternatives{g: g, guides: map[State]*tree{}, free: map[State]*tree{}}
+}
+
+// begin adds the proofs between the ends of p, which is the best of them.
+func (a *alternatives) begin(p proof) { a.add(&subset{proof: p, solved: true}) }
+
+func (a *alternatives) add(s *subset) {
+	i, _ := slices.BinarySearchFunc(a.waiting, s.cost, func(w *subset, c cost) int { return cmp.Compare(c, w.cost) })
+	a.waiting = slices.Insert(a.waiting, i, s)
+}
+
+// next returns the likeliest proof that it has not returned yet.
+func (a *alternatives) next() (proof, bool) {
+	for len(a.waiting) > 0 && a.work < alternativesWork {
+		s := a.waiting[len(a.waiting)-1]
+		if s.solved && !s.yielded {
+			s.yielded = true
+			return s.proof, true
+		}
+		if a.waiting = a.waiting[:len(a.waiting)-1]; s.solved {
+			a.split(s)
+		} else {
+			a.solve(s)
+		}
+	}
+	return proof{}, false
+}
+
+func (a *alternatives) split(s *subset) {
+	g := a.g
+	if a.guides[s.goal] == nil {
+		a.guides[s.goal] = g.guideTo([]State{s.goal})
+		a.work += g.Steps()
+	}
+	if a.free[s.start] == nil {
+		a.free[s.start] = g.forward([]State{s.start}, nil, aim{})
+		a.work += g.Steps()
+	}
+	free, spent := a.free[s.start], cost(0)
+	for i, id := range s.steps {
+		banned := slices.Concat(s.banned, g.parallel(id), []StepID{id})
+		cheapest, own := never, cost(0)
+		for _, other := range g.incoming().of(g.steps[id].to) {
+			if other.id() == id {
+				own = other.cost
+			} else if free.reached(other.other) && free.sum(g.alsoOf(other.id())) != never && !slices.Contains(banned, other.id()) {
+				cheapest = min(cheapest, free.cost[other.other].plus(other.cost))
+			}
+		}
+		if cheapest != never && !slices.Contains(s.kept, id) {
+			kept := slices.Concat(s.kept, s.steps[:i])
+			slices.Sort(kept)
+			a.add(&subset{proof: proof{start: s.start, goal: s.goal, cost: max(s.cost, a.bound(spent, cheapest))},
+				kept: slices.Compact(kept), banned: banned})
+		}
+		spent = spent.plus(own)
+	}
+}
+
+// bound returns the least that a proof can cost if it keeps steps that cost spent, and gets the next state for no
+// less than cheapest. With side needs the two may overlap, so only the larger is certain.
+func (a *alternatives) bound(spent, cheapest cost) cost {
+	if a.g.Joint() {
+		return max(spent, cheapest)
+	}
+	return spent.plus(cheapest)
+}
+
+func (a *alternatives) solve(s *subset) {
+	g, o := a.g, a.g.copyOverlay(nil)
+	for _, id := range s.banned {
+		o.remove(id)
+	}
+	for _, id := range s.kept {
+		for _, other := range g.incoming().of(g.steps[id].to) {
+			if other.id() != id {
+				o.remove(other.id())
+			}
+		}
+	}
+	t := g.forward([]State{s.start}, o, aim{goals: []State{s.goal}, guide: a.guides[s.goal]})
+	if a.work += g.States() + 10*len(t.order) + 1000; t.reached(s.goal) {
+		s.proof, s.solved = g.proofOf(t, s.goal), true
+		a.add(s)
+	}
+}

@@ -1,0 +1,344 @@
+# Every kind of step and of fix. The probabilities are the project's estimates of how often a capable intruder who
+# holds the first end gains the second; the site file can override them.
+#
+# In a step's explanation, {from} and {to} are its ends. In a fix, {who} is the principal, {where} the place and {what}
+# the right or other detail.
+
+steps:
+  # Directory: membership and structure
+  MemberOf:
+    probability: 1
+    technique: T1078.002
+    explanation: "{from} is a member of {to}, and so has all of its rights."
+    fix: leave-group
+  MemberOfLocalGroup:
+    probability: 1
+    technique: T1078.003
+    explanation: "{from} is a member of the local group {to}."
+    fix: leave-group
+  HasSIDHistory:
+    probability: 1
+    technique: T1134.005
+    explanation: "{from} carries the identifier of {to} in its SID history, and is treated as {to} wherever it logs on."
+    fix: clear-sid-history
+  Contains:
+    probability: 1
+    technique: T1222.001
+    explanation: "{to} lies within {from}, so control of {from} passes down to it."
+  GPLink:
+    probability: 0.9
+    technique: T1484.001
+    explanation: "The policy {from} is linked to {to}, and sets what runs on the computers and for the users there."
+    fix: unlink-policy
+  DCFor:
+    probability: 1
+    technique: T1003.003
+    explanation: "{from} is a domain controller of {to}, and holds the secrets of all its accounts."
+  Administers:
+    probability: 1
+    technique: T1078.002
+    explanation: "{from} administers {to} by design."
+  OperatesDC:
+    probability: 0.6
+    technique: T1078.002
+    explanation: "{from} has built-in privileges on the domain controllers of {to} that amount to control of them."
+
+  # Directory: rights on objects
+  GenericAll:
+    probability: 0.95
+    technique: T1098
+    explanation: "{from} has full control of {to}."
+    fix: remove-right
+  GenericWrite:
+    probability: 0.8
+    technique: T1098
+    explanation: "{from} may change the attributes of {to}, among them those that decide who can act as it or through it."
+    fix: remove-right
+  WriteDacl:
+    probability: 0.9
+    technique: T1222.001
+    explanation: "{from} may change the permissions of {to}, and so give itself any right there."
+    fix: remove-right
+  WriteOwner:
+    probability: 0.85
+    technique: T1222.001
+    explanation: "{from} may make itself the owner of {to}, and an owner may change the permissions."
+    fix: remove-right
+  Owns:
+    probability: 0.9
+    technique: T1222.001
+    explanation: "{from} owns {to}, and an owner may change the permissions."
+    fix: change-owner
+  OwnsLimitedRights:
+    probability: 0.8
+    technique: T1222.001
+    explanation: "{from} owns {to}. Its owner's rights are limited, but those that remain still give control."
+    fix: change-owner
+  WriteOwnerLimitedRights:
+    probability: 0.75
+    technique: T1222.001
+    explanation: "{from} may make itself the owner of {to}. Its owner's rights are limited, but those that remain still give control."
+    fix: remove-right
+  AllExtendedRights:
+    probability: 0.9
+    technique: T1098
+    explanation: "{from} has every extended right on {to}: to reset a user's password, read a computer's LAPS password or replicate a domain's secrets."
+    fix: remove-right
+  ForceChangePassword:
+    probability: 0.8
+    technique: T1098
+    explanation: "{from} may reset the password of {to} without knowing it."
+    fix: remove-right
+  AddMember:
+    probability: 0.95
+    technique: T1098.007
+    explanation: "{from} may add members to {to}."
+    fix: remove-right
+  AddSelf:
+    probability: 0.95
+    technique: T1098.007
+    explanation: "{from} may add itself to {to}."
+    fix: remove-right
+  AddKeyCredentialLink:
+    probability: 0.8
+    technique: T1556
+    explanation: "{from} may register a logon key of its own for {to}."
+    fix: remove-right
+  WriteSPN:
+    probability: 0.3
+    technique: T1558.003
+    explanation: "{from} may turn {to} into a service account, whose password can then be guessed offline."
+    fix: remove-right
+  AddAllowedToAct:
+    probability: 0.75
+    technique: T1134
+    explanation: "{from} may choose who can act on behalf of others towards {to}."
+    fix: remove-right
+  WriteAccountRestrictions:
+    probability: 0.75
+    technique: T1134
+    explanation: "{from} may change the account restrictions of {to}, which include who can act on behalf of others towards it."
+    fix: remove-right
+  WriteGPLink:
+    probability: 0.5
+    technique: T1484.001
+    explanation: "{from} may link a policy to {to}, and so set what runs on the computers and for the users there."
+    fix: remove-right
+  ReadLAPSPassword:
+    probability: 0.95
+    technique: T1552
+    explanation: "{from} may read the local administrator password of {to}."
+    fix: remove-right
+  ReadGMSAPassword:
+    probability: 0.95
+    technique: T1552
+    explanation: "{from} may read the password of the managed service account {to}."
+    fix: remove-password-reader
+  DCSync:
+    probability: 0.95
+    technique: T1003.006
+    explanation: "{from} has both rights needed to replicate the secrets of every account in {to}."
+    fix: remove-right
+  SyncLAPSPassword:
+    probability: 0.9
+    technique: T1003.006
+    explanation: "{from} may replicate confidential attributes, among them the local administrator password of {to}."
+    fix: remove-right
+
+  # Directory: hosts and logons
+  AdminTo:
+    probability: 0.9
+    technique: T1021.002
+    explanation: "{from} is a local administrator of {to}."
+    fix: leave-local-group
+  CanRDP:
+    probability: 0.4
+    technique: T1021.001
+    explanation: "{from} may log on to {to} by Remote Desktop, and from there may find a way to administer it."
+    fix: leave-local-group
+  CanPSRemote:
+    probability: 0.4
+    technique: T1021.006
+    explanation: "{from} may log on to {to} by PowerShell remoting, and from there may find a way to administer it."
+    fix: leave-local-group
+  ExecuteDCOM:
+    probability: 0.3
+    technique: T1021.003
+    explanation: "{from} may start programs on {to} through DCOM, and from there may find a way to administer it."
+    fix: leave-local-group
+  SQLAdmin:
+    probability: 0.6
+    technique: T1505.001
+    explanation: "{from} runs the SQL Server on {to}, and can usually administer it and run programs there."
+    fix: replace-sql-account
+  HasSession:
+    probability: 0.7
+    technique: T1003.001
+    explanation: "{to} was logged on to {from}, where an administrator can take over the logon."
+    fix: end-logons
+  DumpSMSAPassword:
+    probability: 0.9
+    technique: T1003.004
+    explanation: "{from} stores the password of the managed service account {to}."
+    fix: uninstall-service-account
+
+  # Directory: Kerberos
+  Kerberoast:
+    probability: 0.3
+    technique: T1558.003
+    explanation: "{to} is a service account with a password that a person chose, which any account of {from} can try to guess offline."
+    fix: manage-service-password
+  ASREPRoast:
+    probability: 0.35
+    technique: T1558.004
+    explanation: "{to} does not require Kerberos pre-authentication, so anyone among {from} can try to guess its password offline."
+    fix: require-preauthentication
+  AllowedToDelegate:
+    probability: 0.8
+    technique: T1550.003
+    explanation: "{from} may act on behalf of other users, administrators included, towards {to}."
+    fix: remove-delegation
+  AllowedToAct:
+    probability: 0.8
+    technique: T1550.003
+    explanation: "{to} lets {from} act on behalf of other users, administrators included."
+    fix: remove-resource-delegation
+  CoerceToTGT:
+    probability: 0.7
+    technique: T1187
+    explanation: "{from} is trusted for unconstrained delegation, so it receives the identity of any controller of {to} that can be made to contact it."
+    fix: end-unconstrained-delegation
+  ExposedPassword:
+    probability: 0.5
+    technique: T1552
+    explanation: "An attribute of {to} that all of {from} can read appears to hold its password."
+    fix: clear-password
+
+  # Directory: trusts, certificates and relay
+
+  # Network and plant
+
+  # Imported rules and graphs
+
+fixes:
+  # Directory: rights, groups, logons and Kerberos
+  remove-right:
+    action: "Remove the {what} right of {who} on {where}"
+    how: "Open the advanced security settings of {where} (Active Directory Users and Computers, or ADSI Edit) and delete the entries that give {who} this right. Save the list first with dsacls."
+    confirm: "dsacls on {where} no longer lists the right for {who}, and it is gone after the next import."
+    loses: "{who} can no longer use this right on {where} or on what inherits it."
+    undo: "Add the saved entries again."
+  change-owner:
+    action: "Take the ownership of {where} away from {who}"
+    how: "In the advanced security settings of {where}, make Domain Admins the owner."
+    confirm: "The security settings of {where} show the new owner, as does the next import."
+    loses: "{who} can no longer change the permissions of {where}."
+    undo: "Make {who} the owner again."
+  remove-password-reader:
+    action: "Stop {who} from reading the password of {where}"
+    how: "Use Set-ADServiceAccount with -PrincipalsAllowedToRetrieveManagedPassword to list only the hosts that run the service."
+    confirm: "Get-ADServiceAccount no longer shows {who} among those principals."
+    loses: "Hosts that are allowed only through {who} can no longer run services as {where}."
+    undo: "Put {who} back in the list."
+  leave-group:
+    action: "Remove {who} from {where}"
+    how: "Remove the member in the group's properties, or with Remove-ADGroupMember. Open logons keep the membership until they end."
+    confirm: "{where} no longer lists {who}, now and after the next import."
+    loses: "{who} loses everything that {where} grants, also on file shares and in applications, which Glacis does not see."
+    undo: "Add {who} to {where} again."
+  leave-local-group:
+    action: "Remove {who} from the local {what} group on {where}"
+    how: "Remove the member with Remove-LocalGroupMember, and from any policy that would add it again."
+    confirm: "Get-LocalGroupMember no longer lists {who} after gpupdate, nor does the next collection of local groups."
+    loses: "{who} loses this access to {where}."
+    undo: "Add {who} to the group again."
+  leave-local-groups:
+    action: "Remove {who} from the local {what} group on the computers in {where}"
+    how: "Find the policy (Restricted Groups, or Local Users and Groups) or the image that adds {who} under {where}, and have it remove the member instead."
+    confirm: "Get-LocalGroupMember on a few of the computers no longer lists {who} after gpupdate, nor does the next collection of local groups."
+    loses: "{who} loses this access to every computer in {where}."
+    undo: "Restore the policy from its backup."
+  end-logons:
+    action: "End the logons of {who} on {where}"
+    how: "Log {who} off, move any service or task on {where} to another account, deny the account logon there by policy, and change its password."
+    confirm: "A later collection of logons does not show {who} on {where}. Logons fade with age; remove the old source to drop them at once."
+    loses: "{who} can no longer work on {where}, and needs a separate account for that."
+    undo: "Remove the account from the deny-logon rights."
+  confine-admin:
+    action: "Stop {who} from logging on to computers outside Tier Zero"
+    how: "Deny the account local, remote, batch and service logon by a policy on all other computers, or put it in an authentication silo. Then change its password."
+    confirm: "A later collection of logons shows {who} only on Tier Zero computers."
+    loses: "{who} needs a separate, lesser account for work on those computers."
+    undo: "Remove the account from the policy or silo."
+  clear-sid-history:
+    action: "Clear the identifier of {where} from the SID history of {who}"
+    how: "Move any permissions that still name the old identifier to {who}, then remove the value with Set-ADObject -Remove."
+    confirm: "The sIDHistory attribute of {who} no longer holds the value."
+    loses: "{who} loses whatever is granted only to {where}."
+    undo: "The value cannot be written back by hand: grant {who} the permissions directly."
+  unlink-policy:
+    action: "Unlink the policy {who} from {where}"
+    how: "In Group Policy Management, copy any settings that {where} needs to a policy that only its own administrators can edit, then delete the link."
+    confirm: "Get-GPInheritance for {where} no longer lists the policy."
+    loses: "Computers and users in {where} lose the settings that were not copied."
+    undo: "Link the policy again."
+  replace-sql-account:
+    action: "Give the SQL Server on {where} an account of its own instead of {who}"
+    how: "Change the service account in SQL Server Configuration Manager to a managed service account, and remove the service name from {who}."
+    confirm: "setspn -L no longer lists the server for {who}."
+    loses: "Jobs and linked servers that rely on the identity of {who}. The service must restart."
+    undo: "Set the service account back."
+  uninstall-service-account:
+    action: "Move the service account {who} off {where}"
+    how: "Run the service on a host of the account's own tier, and use Uninstall-ADServiceAccount on {where}."
+    confirm: "The msDS-HostServiceAccount attribute of {where} no longer names the account."
+    loses: "Services on {where} that run as {who}."
+    undo: "Install the account on the host again."
+  manage-service-password:
+    action: "Give {who} a managed or long random password"
+    how: "Replace the account with a group managed service account, or set a random password of 30 characters or more and allow only AES. Remove service names that are unused."
+    confirm: "The next import shows a managed account or no service name. Password strength is not collected, so record a long password as an accepted risk."
+    loses: "Nobody, once the services that run as {who} have the new password."
+    undo: "Point the services at the old account again."
+  require-preauthentication:
+    action: "Require Kerberos pre-authentication for {who}"
+    how: "Clear \"Do not require Kerberos preauthentication\" in the account's options, and change its password."
+    confirm: "Get-ADUser shows DoesNotRequirePreAuth as False."
+    loses: "Only very old Kerberos clients that log on as {who}."
+    undo: "Set the option again."
+  remove-delegation:
+    action: "Remove the delegation from {who} to {where}"
+    how: "On the Delegation tab of {who}, remove the services of {where}."
+    confirm: "The msDS-AllowedToDelegateTo attribute of {who} no longer names the host."
+    loses: "Applications on {who} that reach {where} on behalf of their users."
+    undo: "Add the services again."
+  remove-resource-delegation:
+    action: "Stop {where} from accepting delegation by {who}"
+    how: "Use Set-ADComputer with -PrincipalsAllowedToDelegateToAccount to leave {who} out."
+    confirm: "Get-ADComputer no longer shows {who} among those principals."
+    loses: "Applications on {who} that reach {where} on behalf of their users."
+    undo: "Put {who} back in the list."
+  end-unconstrained-delegation:
+    action: "Turn off unconstrained delegation for {who}"
+    how: "On the Delegation tab of {who}, choose no delegation, or delegation to named services only."
+    confirm: "The account shows TrustedForDelegation as False."
+    loses: "Applications on {who} that reach services which are not then named."
+    undo: "Trust the account for delegation to any service again."
+  clear-password:
+    action: "Change the password of {who} and clear it from the {what} attribute"
+    how: "Set a new password first, since every account could read the old one, then clear the attribute."
+    confirm: "The finding is gone after the next import."
+    loses: "Anyone who looked the password up there."
+    undo: "There is no reason to; keep the new password in a vault."
+  remove-relationship:
+    action: "Remove the {what} relationship from {who} to {where}"
+    how: "Follow the advice for {what} in the documentation of the collector that reported it."
+    confirm: "The collector no longer reports the relationship."
+    loses: "{who} loses this access to {where}."
+    undo: "Grant it again in the same place."
+
+  # Directory: trusts, certificates and relay
+
+  # Network and plant
+
+  # Imported rules and graphs
