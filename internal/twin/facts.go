@@ -58,6 +58,9 @@ func (g *Graph) Word(text string) Word {
 	return w
 }
 
+// Release frees the indexes of a graph that is complete. They are built again if they are needed.
+func (g *Graph) Release() { g.nodeIDs, g.wordIDs = nil, nil }
+
 // Facts is what one file, or one part of a large file, says. The zero value is ready to fill.
 type Facts struct {
 	Graph

@@ -161,7 +161,7 @@ func (m *merger) mergeNodes() {
 			if n.Is(Deleted) && merged.Is(Described) && m.rank[merged.Source] == m.rank[p.source] {
 				continue // one collection both lists and deletes it: to keep it is the safe reading
 			}
-			merged.absorb(n)
+			merged.Absorb(n)
 		}
 	}
 	for i := range m.t.Nodes {

@@ -71,6 +71,7 @@ const (
 	PasswordNeverExpires
 	PasswordNotRequired
 	TierZero // tagged so by the collector
+	HasEmail
 )
 
 // Is reports whether the flag is known to be true.
@@ -134,8 +135,8 @@ func (n *Node) List(key string) []string {
 	return nil
 }
 
-// absorb takes over whatever newer says, and keeps the rest.
-func (n *Node) absorb(newer *Node) {
+// Absorb takes over whatever newer says, and keeps the rest.
+func (n *Node) Absorb(newer *Node) {
 	described := newer.Is(Described)
 	if newer.Name != "" && (described || n.Name == "") {
 		n.Name = newer.Name
@@ -157,4 +158,16 @@ func (n *Node) absorb(newer *Node) {
 			n.SetProp(p.Key, p.Value)
 		}
 	}
+}
+
+// ParentDN returns a distinguished name without its first part, in upper case.
+func ParentDN(dn string) string {
+	for i := 0; i < len(dn); i++ {
+		if dn[i] == '\\' {
+			i++
+		} else if dn[i] == ',' {
+			return strings.ToUpper(strings.TrimSpace(dn[i+1:]))
+		}
+	}
+	return ""
 }
