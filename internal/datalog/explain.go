@@ -9,6 +9,10 @@ type Query struct {
 
 	// StopAtGiven leaves a given fact without steps even if rules derive it too.
 	StopAtGiven bool
+
+	// AsCalled keeps only the steps that a tabled Prolog would record on its way down from the goals. It makes a
+	// difference only where derived facts hold variables. See demand.go.
+	AsCalled bool
 }
 
 // Explain returns every derivation that leads to the goals. Call it after Run.
@@ -17,6 +21,12 @@ func (p *Program) Explain(q Query) (*Proof, error) {
 		join:  join{program: p, work: p.Limits.Work, fresh: fromNothing},
 		proof: &Proof{Program: p, firstStep: []Step{0}},
 		nodes: make([][]Node, len(p.preds)), seen: make([]Step, 64), room: p.Limits.Facts,
+	}
+	if q.AsCalled {
+		var err error
+		if x.demand, err = p.findCalls(q.Goals); err != nil {
+			return nil, err
+		}
 	}
 	x.findGoals(q.Goals)
 	x.found = x.addStep
@@ -39,6 +49,9 @@ type explanation struct {
 	room  int      // instances that may still be named
 	rule  *Rule
 	body  *body
+
+	demand *demand // nil unless Query.AsCalled
+	choosy bool    // whether demand must admit each step of the current conclusion
 
 	// The steps of the current conclusion start at first. They are hashed in seen as step+1, where an earlier step
 	// counts as a free slot, so the table is never cleared.
@@ -107,7 +120,19 @@ func (x *explanation) derive(n Node) error {
 		}
 	}
 	x.first = Step(len(x.proof.steps))
-	for _, x.rule = range x.proof.Pred(n).rules {
+	pred := x.proof.Pred(n)
+	x.choosy = x.demand != nil && x.demand.focus(pred, fact, openColumns(x.proof.Args(n)))
+	err := x.applyRules(pred, fact)
+	if err == nil && x.choosy && int(x.first) == len(x.proof.steps) {
+		// No call asked for the fact: a later condition made it specific. It needs its steps all the same.
+		x.choosy = false
+		err = x.applyRules(pred, fact)
+	}
+	return err
+}
+
+func (x *explanation) applyRules(pred *Pred, fact []Term) error {
+	for _, x.rule = range pred.rules {
 		for _, x.body = range x.rule.bodies {
 			var possible bool
 			if x.order, possible = x.body.plan(fromHead); !possible {
@@ -137,6 +162,9 @@ func (x *explanation) full() bool {
 // addStep records the current match, unless another match had the same premises. That happens where facts with
 // variables overlap, or where matches differ only in what a proof leaves out.
 func (x *explanation) addStep() {
+	if x.choosy && !x.demand.admits(x.body, x.matched[:]) {
+		return
+	}
 	g := x.proof
 	start := len(g.premises)
 	g.premises = grow(g.premises, len(x.body.conditions))

@@ -148,16 +148,25 @@ func (p *Program) Goals() (goals []Atom) {
 	return goals
 }
 
+// IsGoal reports whether a fact or rule for the Goal predicate names a predicate.
+func (p *Program) IsGoal(pred *Pred) bool {
+	return p.byName[predKey{pred.Name, pred.arity, true}] != nil
+}
+
 // Format writes an atom as it is written in a program, with "_" for each variable.
-func (p *Program) Format(a Atom) string {
+func (p *Program) Format(a Atom) string { return string(p.AppendFormat(nil, a)) }
+
+// AppendFormat appends what Format returns.
+func (p *Program) AppendFormat(b []byte, a Atom) []byte {
+	b = append(b, Quote(a.Pred.Name)...)
 	if len(a.Args) == 0 {
-		return Quote(a.Pred.Name)
+		return b
 	}
-	args := make([]string, len(a.Args))
-	for i, t := range a.Args {
-		args[i] = p.Text(t)
+	separator := byte('(')
+	for _, t := range a.Args {
+		b, separator = append(append(b, separator), p.Text(t)...), ','
 	}
-	return Quote(a.Pred.Name) + "(" + strings.Join(args, ",") + ")"
+	return append(b, ')')
 }
 
 // Warnings returns what is legal but probably a slip, since a misspelt fact or condition silently derives nothing.

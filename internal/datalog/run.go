@@ -10,8 +10,7 @@ func (p *Program) Run() error {
 		pred.given = pred.rows
 		pred.advance()
 	}
-	e := evaluation{join: join{program: p, work: p.Limits.Work}, room: p.Limits.Facts}
-	e.found = e.conclude
+	e := p.newEvaluation()
 	for _, rules := range strata {
 		if err := e.saturate(rules); err != nil {
 			return err
@@ -73,6 +72,12 @@ type evaluation struct {
 	body  *body
 	room  int     // facts that may still be derived
 	grown []*Pred // in this round
+}
+
+func (p *Program) newEvaluation() *evaluation {
+	e := &evaluation{join: join{program: p, work: p.Limits.Work}, room: p.Limits.Facts}
+	e.found = e.conclude
+	return e
 }
 
 // use is a condition of a rule, which new rows of its predicate may satisfy.
