@@ -14,16 +14,16 @@ type demand struct {
 	open  []columns // for each call that covers the current fact: what it leaves open and the fact does not
 }
 
-func (p *Program) findCalls(goals []Atom) (*demand, error) {
+func (p *Program) findCalls(g *Proof) (*demand, error) {
 	d := &demand{join: join{program: p, work: p.Limits.Work, fresh: fromNothing}, calls: map[*Pred]*Pred{}}
 	for _, pred := range p.preds {
 		if pred.Role == Derived {
 			d.calls[pred] = &Pred{Name: pred.Name, relation: relation{arity: pred.arity}}
 		}
 	}
-	for _, goal := range goals {
-		if calls := d.calls[goal.Pred]; calls != nil {
-			p.Add(calls, goal.Args...)
+	for _, goal := range g.Goals {
+		if calls := d.calls[g.Pred(goal)]; calls != nil {
+			calls.insert(g.Args(goal))
 			calls.advance()
 		}
 	}

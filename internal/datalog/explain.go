@@ -10,8 +10,8 @@ type Query struct {
 	// StopAtGiven leaves a given fact without steps even if rules derive it too.
 	StopAtGiven bool
 
-	// AsCalled keeps only the steps that a tabled Prolog would record on its way down from the goals. It makes a
-	// difference only where derived facts hold variables. See demand.go.
+	// AsCalled keeps only the steps that a tabled Prolog would record on its way down from each fact that
+	// matches a goal. It makes a difference only where derived facts hold variables. See demand.go.
 	AsCalled bool
 }
 
@@ -22,13 +22,13 @@ func (p *Program) Explain(q Query) (*Proof, error) {
 		proof: &Proof{Program: p, firstStep: []Step{0}},
 		nodes: make([][]Node, len(p.preds)), seen: make([]Step, 64), room: p.Limits.Facts,
 	}
+	x.findGoals(q.Goals)
 	if q.AsCalled {
 		var err error
-		if x.demand, err = p.findCalls(q.Goals); err != nil {
+		if x.demand, err = p.findCalls(x.proof); err != nil {
 			return nil, err
 		}
 	}
-	x.findGoals(q.Goals)
 	x.found = x.addStep
 	g := x.proof
 	for n := Node(0); int(n) < len(g.nodes); n++ {

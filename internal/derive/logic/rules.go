@@ -4,8 +4,10 @@ package logic
 
 import (
 	_ "embed"
+	"slices"
 
 	"glacis/internal/datalog"
+	"glacis/internal/twin"
 )
 
 // BaseRules is the text of the built-in rules.
@@ -13,11 +15,51 @@ import (
 //go:embed base.P
 var BaseRules string
 
+const baseFile = "base rules"
+
 // New returns a program that holds the base rules.
 func New() *datalog.Program {
 	p := datalog.New()
-	if err := p.Load("base rules", BaseRules); err != nil {
+	if err := p.Load(baseFile, BaseRules); err != nil {
 		panic(err) // the text is embedded and tested
 	}
 	return p
+}
+
+// Load reads files in MulVAL's dialect, in order, after the base rules unless the files bring a whole rule set.
+func Load(withBase bool, files ...twin.LogicFile) (*datalog.Program, error) {
+	p := datalog.New()
+	if withBase {
+		p = New()
+	}
+	p.Goal, p.Lenient = "attackGoal", true
+	for _, f := range files {
+		if err := p.Load(f.Name, f.Text); err != nil {
+			return nil, err
+		}
+	}
+	ownRuleReads := func(pred *datalog.Pred) bool {
+		return slices.ContainsFunc(p.Rules(), func(r *datalog.Rule) bool { return r.File != baseFile && r.Reads(pred) })
+	}
+	// Rule files written for MulVAL rely on two facts that it supplies itself.
+	if advances := p.Pred("advances", 2); ownRuleReads(advances) {
+		advances.Role = datalog.Meta
+		p.Add(advances, datalog.Any, datalog.Any)
+	}
+	if cvss := p.Pred("cvss", 2); ownRuleReads(cvss) {
+		p.Add(cvss, datalog.Any, p.Symbol("none"))
+	}
+	// The guard on rules 22 to 24 holds only while rule 3 is the sole reader of what they conclude.
+	if content := p.Pred("accessMaliciousInput", 3); withBase && (p.IsGoal(content) || ownRuleReads(content)) {
+		p.Add(p.Pred("browsesFrom", 2), datalog.Any, datalog.Any)
+	}
+	return p, nil
+}
+
+// Prove runs a loaded program and returns the graph that MulVAL would draw for its goals.
+func Prove(p *datalog.Program) (*datalog.Proof, error) {
+	if err := p.Run(); err != nil {
+		return nil, err
+	}
+	return p.Explain(datalog.Query{Goals: p.Goals(), StopAtGiven: true, AsCalled: true})
 }
