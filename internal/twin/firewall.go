@@ -1,6 +1,9 @@
 package twin
 
-import "net/netip"
+import (
+"net/netip"
+"slices"
+)
 
 // Segmentation is what one source says about who may talk to whom, in terms that belong to no vendor. It concerns new
 // TCP and UDP connections only: replies are taken to pass, and no step uses another protocol.
@@ -9,31 +12,6 @@ type Segmentation struct {
 	Flows     []Flow
 	Firewalls []Firewall
 	Routes    []Route
-}
-
-// Add appends what another source says. A firewall replaces an earlier one of the same name and address family.
-func (s *Segmentation) Add(other *Segmentation) {
-	if other == nil {
-		return
-	}
-	s.Zones = append(s.Zones, other.Zones...)
-	s.Flows = append(s.Flows, other.Flows...)
-	s.Routes = append(s.Routes, other.Routes...)
-	type identity struct {
-		name   string
-		family int
-	}
-	known := map[identity]int{}
-	for i, f := range s.Firewalls {
-		known[identity{f.Name, f.Family}] = i
-	}
-	for _, f := range other.Firewalls {
-		if i, ok := known[identity{f.Name, f.Family}]; ok {
-			s.Firewalls[i] = f
-		} else {
-			s.Firewalls = append(s.Firewalls, f)
-		}
-	}
 }
 
 // Zone is a named part of a network, inside which nothing is filtered. Its hosts are those in its networks, where the
@@ -74,6 +52,28 @@ type Firewall struct {
 
 	// Central is set if the rules are meant for the whole site, as those of a table that names no device are.
 	Central bool
+	// Guests is set if it forwards for its own containers or virtual machines, which makes no router of it.
+	Guests bool
+}
+
+// ChainsFrom returns the chains with these names, followed by all that they call.
+func (f *Firewall) ChainsFrom(names ...string) (chains []Chain) {
+	unseen := make(map[string]Chain, len(f.Chains))
+	for _, c := range f.Chains {
+		unseen[c.Name] = c
+	}
+	for todo := slices.Clone(names); len(todo) > 0; todo = todo[1:] {
+		if c, ok := unseen[todo[0]]; ok {
+			delete(unseen, c.Name)
+			chains = append(chains, c)
+			for _, r := range c.Rules {
+				if r.Target != "" {
+					todo = append(todo, r.Target)
+				}
+			}
+		}
+	}
+	return chains
 }
 
 // FirewallInterface is one side of a firewall.
@@ -83,6 +83,7 @@ type FirewallInterface struct {
 	Addresses []netip.Prefix // the firewall's own, each with the length of its network
 	Routed    []netip.Prefix // networks behind other routers on this side
 	Outside   bool           // everything else lies this way
+	Public    bool           // it is outside, and no private network lies between it and the internet
 }
 
 // Chain is a list of rules, of which the first that matches decides.
