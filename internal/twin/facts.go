@@ -78,6 +78,9 @@ type Facts struct {
 type Extras struct {
 	Network Network // in a Twin only its vulnerabilities, since its hosts have become Assets
 	Assets  []Asset // in a Twin only
+
+	Segmentation   Segmentation             // in Facts only
+	SegmentationOf map[string]*Segmentation // in a Twin only, by site
 }
 
 // Source is one collection: a file, or the files that one run of a collector wrote.

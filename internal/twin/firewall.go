@@ -1,8 +1,8 @@
 package twin
 
 import (
-"net/netip"
-"slices"
+	"net/netip"
+	"slices"
 )
 
 // Segmentation is what one source says about who may talk to whom, in terms that belong to no vendor. It concerns new
