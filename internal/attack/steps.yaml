@@ -219,6 +219,62 @@ steps:
   # Network and plant
 
   # Imported rules and graphs
+  RemoteExploit:
+    probability: 0.6
+    technique: T1210
+    explanation: "{to} runs a service with a vulnerability that gives control, and {from} can reach it."
+    fix: patch-program
+  LocalExploit:
+    probability: 0.6
+    technique: T1068
+    explanation: "{to} has a vulnerability that turns any account there into an administrator."
+    fix: patch-program
+  ClientExploit:
+    probability: 0.6
+    technique: T1203
+    explanation: "A program on {to} has a vulnerability through which hostile content gives control."
+    fix: patch-program
+  HostileContent:
+    probability: 0.8
+    technique: T1189
+    explanation: "A user of {to} may open content that {from} serves."
+    fix: remove-flow
+  LogOn:
+    probability: 0.9
+    technique: T1078
+    explanation: "{from} can reach the logon of {to}, and the intruder holds the credentials of an account there."
+    fix: remove-account
+  TakeCredentials:
+    probability: 0.8
+    technique: T1003
+    explanation: "{to} has an account on {from}, where the credentials can be taken."
+    fix: remove-account
+  FileAccess:
+    probability: 1
+    technique: T1005
+    explanation: "An account that the intruder holds on {from} may use these files."
+  SharedFiles:
+    probability: 0.9
+    technique: T1080
+    explanation: "{from} and {to} share files, so access to them on one is access on the other."
+    fix: withdraw-share
+  PlantedFile:
+    probability: 0.5
+    technique: T1574
+    explanation: "Files that the intruder can change on {to} may later be run by an administrator or the system."
+  Connect:
+    probability: 1
+    technique: T1046
+    explanation: "The network lets {from} connect to {to}."
+    fix: remove-flow
+  ReachLogon:
+    probability: 1
+    technique: T1021
+    explanation: "{from} can reach the logon of {to}."
+  CustomRule:
+    probability: 1
+    technique: T1210
+    explanation: "A rule of your own leads from {from} to {to}."
 
 fixes:
   # Directory: rights, groups, logons and Kerberos
@@ -342,3 +398,33 @@ fixes:
   # Network and plant
 
   # Imported rules and graphs
+  patch-program:
+    action: "Patch {what} on {where}"
+    how: "Install the vendor's update on {where}, or remove the program if nobody needs it."
+    confirm: "A new scan no longer finds it. Then delete its vulExists or bugHyp fact and import the file again."
+    loses: "Nobody, apart from a restart of the program."
+    undo: "Restore the earlier version."
+  remove-flow:
+    action: "Close the flow from {who} to {where} on {what}"
+    how: "Block it in the firewall between the two, or in the host firewall of {where}."
+    confirm: "A connection from {who} is refused. Then narrow or delete the hacl fact and import the file again."
+    loses: "Whatever on {who} uses this service of {where}."
+    undo: "Remove the blocking rule."
+  remove-account:
+    action: "Remove the account of {who} on {where}"
+    how: "Disable the account on {where}, and change its password wherever else that is used."
+    confirm: "{who} cannot log on to {where}. Then delete the hasAccount fact and import the file again."
+    loses: "{who} can no longer work on {where}."
+    undo: "Enable the account again."
+  withdraw-share:
+    action: "Stop exporting {what} from {where} to {who}"
+    how: "Remove {who} from the export on {where}, or make the export read-only if only writing is named."
+    confirm: "exportfs -v on {where} no longer shows it. Then change the nfsExportInfo fact and import the file again."
+    loses: "Programs on {who} that use the share in this way."
+    undo: "Restore the export."
+  unmount-share:
+    action: "Unmount {what} of {where} on {who}"
+    how: "Unmount the share on {who} and remove it from the mounts made at start-up."
+    confirm: "{who} no longer lists the mount. Then delete the nfsMounted fact and import the file again."
+    loses: "Programs on {who} that use the share."
+    undo: "Mount the share again."
