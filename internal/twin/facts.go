@@ -76,6 +76,7 @@ type Facts struct {
 
 // Extras are the facts that are not nodes and edges. They are stored with encoding/gob.
 type Extras struct {
+	Foreign Foreign // in Facts only
 	Network Network // in a Twin only its vulnerabilities, since its hosts have become Assets
 	Assets  []Asset // in a Twin only
 

@@ -23,8 +23,10 @@ func Merge(sources []Source) (*Twin, error) {
 	}
 	m := merger{t: &Twin{}}
 	m.sources, m.rank = inTimeOrder(sources)
+	m.settleForeign()
 	m.unite()
 	m.mergeNodes()
+	m.describeDeclared()
 	m.t.Edges = sortEdges(len(m.t.Nodes), m.survivingEdges())
 	m.t.Sources = slices.Clone(m.sources)
 	for i := range m.t.Sources {

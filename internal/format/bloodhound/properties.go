@@ -129,7 +129,7 @@ func ReadProperties(d *jx.Decoder, g *twin.Graph, n *twin.Node) error {
 			n.SetProp(t.key, string(text))
 		case t.how == kept:
 			n.SetProp(t.key, shared(text))
-		case t.how == secret && len(bytes.TrimSpace(text)) > 0, t.how == prose && HoldsPassword(View(text)):
+		case t.how == secret && len(bytes.TrimSpace(text)) > 0 && string(text) != "null", t.how == prose && HoldsPassword(View(text)):
 			n.SetProp(PasswordProp, strings.Join(append(n.List(PasswordProp), t.key), "\n"))
 		}
 		return err

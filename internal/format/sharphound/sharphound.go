@@ -21,6 +21,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"glacis/internal/format"
+	"glacis/internal/format/bloodhound"
 	"glacis/internal/twin"
 )
 
@@ -206,15 +207,8 @@ func (m meta) check() error {
 
 // describe words a JSON error without quoting the file, which may hold passwords.
 func describe(err error) error {
-	var syntax *jsontext.SyntacticError
-	var meaning *json.SemanticError
-	switch {
-	case errors.As(err, &meaning):
+	if errors.As(err, new(*json.SemanticError)) {
 		return errors.New(`not a SharpHound file: its "meta" block is of another form`)
-	case !errors.As(err, &syntax):
-		return err
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		return fmt.Errorf("the file is truncated: it ends at byte %d in the middle of its JSON", syntax.ByteOffset)
 	}
-	return fmt.Errorf("invalid JSON at byte %d (%.80s)", syntax.ByteOffset, string(syntax.JSONPointer))
+	return bloodhound.DescribeSyntax(err)
 }
