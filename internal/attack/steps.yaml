@@ -217,6 +217,26 @@ steps:
   # Directory: trusts, certificates and relay
 
   # Network and plant
+  AssumedEscalation:
+    probability: 0.3
+    technique: T1068
+    explanation: "No scanner has logged in to {to}, so an ordinary account there is assumed to have a way to become its administrator."
+  ControlProtocol:
+    probability: 0.9
+    technique: T0831
+    explanation: "{to} takes commands without authentication over a protocol that {from} can reach."
+  AssumedControl:
+    probability: 0.8
+    technique: T0831
+    explanation: "{to} was not scanned, so it is assumed to obey {from}, which is in its zone."
+  ProgramsController:
+    probability: 0.95
+    technique: T0843
+    explanation: "{from} is an engineering workstation that can change the program of {to}."
+  OperatesController:
+    probability: 0.9
+    technique: T0823
+    explanation: "{from} is an operator's station that commands {to}."
 
   # Imported rules and graphs
   RemoteExploit:
@@ -396,6 +416,30 @@ fixes:
   # Directory: trusts, certificates and relay
 
   # Network and plant
+  patch-host:
+    action: "Patch {where} against {what}"
+    how: "Install the updates, or make the changes, that the scanner's report gives for these findings on {where}."
+    confirm: "A new scan with the same scanner, ports and login no longer reports them."
+    loses: "Nobody loses access, but the service or {where} may need a restart."
+    undo: "Remove the updates, or restore the backup made before them."
+  patch-controller:
+    action: "Patch the controller {where} against {what}, in a planned outage"
+    how: "Save the program and settings of {where}. In a planned outage, install the firmware that its vendor names, and test the process before it restarts."
+    confirm: "{where} reports the new firmware version."
+    loses: "The process that {where} runs stops during the update."
+    undo: "Install the earlier firmware and restore the saved program."
+  close-flow:
+    action: "{what}"
+    how: "Log the connections that it allows for a few weeks. Add narrow rules for those that are needed, then make the change."
+    confirm: "The firewall logs these connections as refused, and the path is gone after the rules are imported again."
+    loses: "Every connection that no other rule or flow allows."
+    undo: "Restore the rule or setting, in the same position."
+  narrow-flow:
+    action: "Narrow {what} to the plant's own traffic"
+    how: "First add rules that keep what {what} allows from the zones of the HMIs, engineering workstations, historians and controllers. Then remove it."
+    confirm: "The stations still reach their controllers, and the path is gone after the rules are imported again."
+    loses: "Hosts outside the plant's zones lose every connection that only {what} allows."
+    undo: "Put it back in the same position."
 
   # Imported rules and graphs
   patch-program:

@@ -29,6 +29,8 @@ type Asset struct {
 	Site string
 	// Scanned is set if some scan has looked for its vulnerabilities. Without that, no findings means nothing.
 	Scanned bool
+	// Probed is set if some scan has looked at the ports of all control protocols.
+	Probed bool
 }
 
 // mergeNetwork makes the twin's assets, and a node for each that the directory does not know.
@@ -94,16 +96,7 @@ func (t *Twin) gatherRecords(sources []Source) map[string][]*record {
 
 // place gives an asset its node, and lets users find that by every name and address.
 func (t *Twin) place(a *Asset, computer NodeID, source int) {
-	aliases := slices.Clone(a.Names)
-	for _, i := range a.Interfaces {
-		if i.Address.IsValid() {
-			aliases = append(aliases, i.Address.String())
-		}
-	}
-	if len(aliases) == 0 {
-		aliases = []string{"unnamed"}
-	}
-	name := aliases[0]
+	aliases, name := a.Aliases(), a.Label()
 	if a.Site != "" {
 		for _, alias := range slices.Clone(aliases) {
 			aliases = append(aliases, a.Site+"/"+alias)
@@ -113,7 +106,7 @@ func (t *Twin) place(a *Asset, computer NodeID, source int) {
 		base := "host:" + strings.ToLower(strings.TrimPrefix(a.Site+"/", "/")+name)
 		id := base
 		if _, taken := t.ByID(id); taken {
-			id = base + "@" + firstAddress(a)
+			id = base + "@" + firstAddress(&a.Host)
 		}
 		if _, taken := t.ByID(id); taken {
 			id = fmt.Sprintf("%s#%d", base, len(t.Nodes))
@@ -130,7 +123,26 @@ func (t *Twin) place(a *Asset, computer NodeID, source int) {
 	n.SetProp(AliasProp, strings.Join(append(n.List(AliasProp), aliases...), "\n"))
 }
 
-func firstAddress(a *Asset) string { return (&record{Host: &a.Host}).address().String() }
+func firstAddress(h *Host) string { return (&record{Host: h}).address().String() }
+
+// Aliases returns the host's names and then its addresses.
+func (h *Host) Aliases() []string {
+	aliases := slices.Clone(h.Names)
+	for _, i := range h.Interfaces {
+		if i.Address.IsValid() {
+			aliases = append(aliases, i.Address.String())
+		}
+	}
+	return aliases
+}
+
+// Label is the host's preferred name, or its address if it has none.
+func (h *Host) Label() string {
+	if len(h.Names) > 0 {
+		return h.Names[0]
+	}
+	return firstAddress(h)
+}
 
 // IsController reports whether the host runs a physical process: by its stated role, or else because it answers on
 // a control protocol.
@@ -247,6 +259,7 @@ func (a *Asset) describe(r *record, sameSource bool) {
 	if r.scan != nil {
 		a.Seen = cmp.Or(r.Seen, r.source.Collected)
 		a.Scanned, a.Credentialed = a.Scanned || !r.scan.Partial || len(r.Findings) > 0, a.Credentialed || r.Credentialed
+		a.Probed = a.Probed || r.probedControlPorts()
 	}
 }
 

@@ -71,3 +71,14 @@ func (s *Scan) probedAllOf(old *Scan) bool {
 		})
 	})
 }
+
+// probedControlPorts reports whether a scan would have found any control protocol. One that does not spell out its
+// ports is taken at its word only if it looked for vulnerabilities.
+func (r *record) probedControlPorts() bool {
+	if len(r.scan.Probed) == 0 {
+		return !r.scan.Partial
+	}
+	return !slices.ContainsFunc(Protocols, func(p Protocol) bool {
+		return p.Control && (!covered(r.scan.Probed, p.Port) || covered(r.Silent, p.Port))
+	})
+}

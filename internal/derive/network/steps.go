@@ -1,0 +1,130 @@
+package network
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"glacis/internal/attack"
+	"glacis/internal/datalog"
+	"glacis/internal/twin"
+)
+
+// addSteps makes a state of each derived fact and a step of each derivation.
+func (d *derivation) addSteps(proof *datalog.Proof) error {
+	states, given := d.statesOf(proof)
+	kinds := d.kinds()
+	d.b.Grow(proof.Len(), 0)
+	var needs []attack.State
+	var fixes []attack.FixID
+	for n := range datalog.Node(proof.Nodes()) {
+		first, end := proof.Steps(n)
+		for s := first; s < end && !given[n]; s++ {
+			rule, factor, note := proof.Rule(s), 1.0, ""
+			needs, fixes = needs[:0], fixes[:0]
+			for _, premise := range proof.Premises(s) {
+				if states[premise] != attack.NoState {
+					needs = append(needs, states[premise])
+				} else if rows, row := d.evidence[proof.Pred(premise)], proof.Source(premise); rows != nil && row >= 0 && row < len(*rows) {
+					e := &(*rows)[row]
+					factor, note, fixes = factor*cmp.Or(e.factor, 1), cmp.Or(e.note, note), append(fixes, e.fixes...)
+				}
+			}
+			if len(needs) == 0 {
+				return fmt.Errorf("%s: this rule gives the intruder something for nothing: add a condition that says where "+
+					"the intruder is, such as execCode, netAccess or attackerLocated", rule.Place)
+			}
+			kind := kinds[rule]
+			d.b.Add(attack.Step{
+				From: needs[0], Also: needs[1:], To: states[n], Kind: kind,
+				Probability: min(d.b.Chance(kind, factor), max(likeliest, d.b.Chance(kind, 1))), Fixes: fixes, Note: note,
+			})
+		}
+	}
+	return nil
+}
+
+// likeliest caps what a vulnerability's factors can make of a step.
+const likeliest = 0.95
+
+// statesOf returns the state of each fact that an intruder holds, and NoState for the rest. A derived fact that holds
+// without any intruder, such as logInService, is given.
+func (d *derivation) statesOf(proof *datalog.Proof) (states []attack.State, given []bool) {
+	states, given = slices.Repeat([]attack.State{attack.NoState}, proof.Nodes()), make([]bool, proof.Nodes())
+	d.zoneState, d.footholds = map[datalog.Term]attack.State{}, map[twin.NodeID]attack.State{}
+	held := d.heldPredicates()
+	for n := range datalog.Node(proof.Nodes()) {
+		pred, args := proof.Pred(n), proof.Args(n)
+		host, onHost := twin.None, false
+		if (pred == d.execCode || pred == d.attackerLocated) && len(args) > 0 {
+			host, onHost = d.nodeOf[args[0]]
+		}
+		switch {
+		case onHost && (pred == d.attackerLocated || args[1] == d.root):
+			states[n] = attack.Holds(host)
+		case onHost:
+			if states[n] = d.b.State(host); args[1] == d.user && proof.Source(n) >= 0 {
+				d.footholds[host] = states[n]
+			}
+		case pred.Role != datalog.Derived:
+		case !held[pred]:
+			given[n] = true
+		default:
+			switch states[n] = d.b.State(twin.None); pred {
+			case d.inZone:
+				d.zoneState[args[0]] = states[n]
+			case d.zoneAccess:
+				d.access[access{args[0], args[1], args[2]}] = states[n]
+			}
+		}
+	}
+	return states, given
+}
+
+// heldPredicates returns those that depend on where the intruder is.
+func (d *derivation) heldPredicates() map[*datalog.Pred]bool {
+	held := map[*datalog.Pred]bool{d.attackerLocated: true, d.execCode: true}
+	for grown := true; grown; {
+		grown = false
+		for _, rule := range d.p.Rules() {
+			for pred := range held {
+				if !held[rule.Head] && rule.Reads(pred) {
+					held[rule.Head], grown = true, true
+				}
+			}
+		}
+	}
+	return held
+}
+
+// customKind is the kind of step of a site's rule that names none.
+const customKind = "SiteRule"
+
+// kinds gives each rule its kind of step. Mere connections are not printed, and a site's rule defines its own kind
+// unless it names one of the table's.
+func (d *derivation) kinds() map[*datalog.Rule]attack.KindID {
+	kinds, table := map[*datalog.Rule]attack.KindID{}, d.b.Table
+	for i, rule := range d.p.Rules() {
+		name := rule.Name
+		if name == "Connect" || name == "ReachLogon" || rule.Head.Role != datalog.Derived {
+			kinds[rule] = attack.Silent
+			continue
+		}
+		if name == "" {
+			name = fmt.Sprintf("%s%d", customKind, i-d.builtIn+1)
+		}
+		kind, known := table.Lookup(name)
+		if !known {
+			weight := rule.Weight
+			if rule.Number < 0 {
+				weight = 1 // a plain clause
+			}
+			kind = table.Define(name, attack.Kind{
+				Probability: min(weight, 1),
+				Explanation: "From {from} to {to}: " + cmp.Or(rule.Text, "by the rule at "+rule.Place.String()) + ".",
+			})
+		}
+		kinds[rule] = kind
+	}
+	return kinds
+}
