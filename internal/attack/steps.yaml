@@ -24,7 +24,7 @@ steps:
   Contains:
     probability: 1
     technique: T1222.001
-    explanation: "{to} lies within {from}, so control of {from} passes down to it."
+    explanation: "{to} lies within {from}, so control passes down to it."
   GPLink:
     probability: 0.9
     technique: T1484.001
@@ -34,6 +34,10 @@ steps:
     probability: 1
     technique: T1003.003
     explanation: "{from} is a domain controller of {to}, and holds the secrets of all its accounts."
+  ProtectAdminGroups:
+    probability: 0.9
+    technique: T1098
+    explanation: "The permissions of {from} are copied to {to} every hour."
   Administers:
     probability: 1
     technique: T1078.002

@@ -47,6 +47,12 @@ type Node struct {
 // Prop is a property that is too rare to be a flag. A list has one item a line.
 type Prop struct{ Key, Value string }
 
+// Properties that Glacis makes itself.
+const (
+	PasswordProp = "exposedpassword" // lists the attributes that appear to hold a password
+	ParentProp   = "parentdn"        // the distinguished name of its container, where no edge leads from that container
+)
+
 // Flag is a yes-or-no property of a node. The values are stored in workspaces: add only at the end.
 type Flag uint32
 

@@ -34,9 +34,6 @@ var Flags = map[string]twin.Flag{
 	"unconstraineddelegation": twin.Unconstrained,
 }
 
-// PasswordProp is the list property that names the attributes which appear to hold a password.
-const PasswordProp = "exposedpassword"
-
 const (
 	kept   = 1 + iota // as a Prop
 	secret            // holds a password if it holds anything
@@ -130,14 +127,11 @@ func ReadProperties(d *jx.Decoder, g *twin.Graph, n *twin.Node) error {
 		case t.how == kept:
 			n.SetProp(t.key, shared(text))
 		case t.how == secret && len(bytes.TrimSpace(text)) > 0 && string(text) != "null", t.how == prose && HoldsPassword(View(text)):
-			n.SetProp(PasswordProp, strings.Join(append(n.List(PasswordProp), t.key), "\n"))
+			n.SetProp(twin.PasswordProp, strings.Join(append(n.List(twin.PasswordProp), t.key), "\n"))
 		}
 		return err
 	})
 }
-
-// ParentProp holds the distinguished name of an object's container, where no edge leads from that container.
-const ParentProp = "parentdn"
 
 // Trim drops what a node of its kind does not need, once the kind is known. Of the distinguished name of an account or
 // group, which holds a person's name, only its container's is kept.
@@ -146,7 +140,7 @@ func Trim(n *twin.Node) {
 	leaf := n.Kind == twin.User || n.Kind == twin.Computer || n.Kind == twin.Group
 	n.Props = slices.DeleteFunc(n.Props, func(p twin.Prop) bool { return leaf && (p.Key == "distinguishedname" || p.Key == "domainsid") })
 	if leaf && dn != "" && n.Seen&twin.Parent == 0 {
-		n.SetProp(ParentProp, twin.ParentDN(dn))
+		n.SetProp(twin.ParentProp, twin.ParentDN(dn))
 	}
 	if len(n.Props) == 0 {
 		n.Props = nil

@@ -1,0 +1,325 @@
+package directory
+
+import (
+	"cmp"
+	"slices"
+
+	"glacis/internal/attack"
+	"glacis/internal/twin"
+)
+
+// link says that whoever acts as member has the rights of group.
+type link struct {
+	member, group twin.NodeID
+	edge          int32        // its position in the twin, or -1 for a membership that Windows implies
+	fix           attack.FixID // or -1
+}
+
+// membership is who has whose rights: groups, primary groups, the well-known groups and SID history.
+type membership struct {
+	links    []link // by group
+	groupAt  []int32
+	upward   []int32 // positions in links, by member
+	memberAt []int32
+	closures map[twin.NodeID]*closure
+}
+
+func (e *estate) newMembership() *membership {
+	m := &membership{closures: map[twin.NodeID]*closure{}}
+	var all []link
+	for _, kind := range []string{"MemberOf", "MemberOfLocalGroup", "HasSIDHistory"} {
+		for i, edge := range e.edges(kind) {
+			all = append(all, link{edge.From, edge.To, int32(i), -1})
+		}
+	}
+	all = append(all, e.impliedLinks(all)...)
+	var order []int32
+	m.groupAt, order = positionsBy(len(e.t.Nodes), all, func(l link) twin.NodeID { return l.group })
+	m.links = make([]link, len(all))
+	for i, from := range order {
+		m.links[i] = all[from]
+	}
+	m.memberAt, m.upward = positionsBy(len(e.t.Nodes), m.links, func(l link) twin.NodeID { return l.member })
+	return m
+}
+
+// positionsBy sorts the positions of links by a node: those of node n are order[at[n]:at[n+1]].
+func positionsBy(nodes int, links []link, key func(link) twin.NodeID) (at, order []int32) {
+	at, order = make([]int32, nodes+2), make([]int32, len(links))
+	for _, l := range links {
+		at[key(l)+2]++
+	}
+	for n := range nodes {
+		at[n+2] += at[n+1]
+	}
+	for i, l := range links {
+		order[at[key(l)+1]] = int32(i)
+		at[key(l)+1]++
+	}
+	return at, order
+}
+
+func (m *membership) membersOf(group twin.NodeID) []link {
+	return m.links[m.groupAt[group]:m.groupAt[group+1]]
+}
+
+func (m *membership) groupsOf(member twin.NodeID) []int32 {
+	return m.upward[m.memberAt[member]:m.memberAt[member+1]]
+}
+
+// ownAccounts returns, by domain, the fewest nodes that stand for all of its accounts: Domain Users, Domain Computers,
+// and the accounts that are in neither.
+func (e *estate) ownAccounts(links []link) map[twin.NodeID][]twin.NodeID {
+	own, covered := map[twin.NodeID][]twin.NodeID{}, make([]bool, len(e.t.Nodes))
+	isRoot := func(n twin.NodeID) bool {
+		return e.identity[n].rid == ridDomainUsers || e.identity[n].rid == ridDomainComputers
+	}
+	for _, l := range links {
+		if isRoot(l.group) && e.domain[l.group] == e.domain[l.member] {
+			covered[l.member] = true
+		}
+	}
+	for i, domain := range e.domain {
+		if n := twin.NodeID(i); domain != twin.None && !e.node(n).Is(twin.Deleted) &&
+			(isRoot(n) || e.isAccount(n) && !covered[n] && !e.identity[n].wellKnown) {
+			own[domain] = append(own[domain], n)
+		}
+	}
+	return own
+}
+
+// impliedLinks returns the memberships that no collector lists: every account that a domain accepts is among its
+// Authenticated Users, and they are among Everyone.
+func (e *estate) impliedLinks(listed []link) []link {
+	e.own = e.ownAccounts(listed)
+	has := map[[2]twin.NodeID]bool{}
+	for _, l := range listed {
+		if e.identity[l.group].wellKnown {
+			has[[2]twin.NodeID{l.member, l.group}] = true
+		}
+	}
+	var implied []link
+	add := func(member, group twin.NodeID) {
+		if !has[[2]twin.NodeID{member, group}] {
+			implied = append(implied, link{member, group, -1, -1})
+		}
+	}
+	for _, domain := range e.domains {
+		all, ok := e.allAccounts(domain)
+		if !ok {
+			continue
+		}
+		if everyone, ok := e.wellKnownOf(domain, sidEveryone); ok && everyone != all {
+			add(all, everyone)
+		}
+		for _, accepted := range e.acceptedBy(domain) {
+			for _, n := range e.own[accepted] {
+				add(n, all)
+			}
+		}
+	}
+	return implied
+}
+
+// allAccounts returns the group that holds every account which the domain accepts, if any fact names one.
+func (e *estate) allAccounts(domain twin.NodeID) (twin.NodeID, bool) {
+	if n, ok := e.wellKnownOf(domain, sidAuthenticatedUsers); ok {
+		return n, true
+	}
+	return e.wellKnownOf(domain, sidEveryone)
+}
+
+// anyAccount returns the state of having any account that the domain accepts.
+func (d *deriver) anyAccount(domain twin.NodeID) attack.State {
+	if n, ok := d.allAccounts(domain); ok {
+		return holds(n)
+	}
+	hub, ok := d.everyone[domain]
+	if !ok {
+		hub = d.b.State(twin.None)
+		d.everyone[domain] = hub
+		for _, accepted := range d.acceptedBy(domain) {
+			for _, n := range d.own[accepted] {
+				d.b.Add(attack.Step{From: holds(n), To: hub})
+			}
+		}
+	}
+	return hub
+}
+
+// harmlessByDefault are the built-in groups that Windows fills with other built-in principals.
+var harmlessByDefault = []uint32{545, 546, 554, 560, 568, 572, 574}
+
+// isDefault reports whether Active Directory itself sets a membership up, so that it must not be proposed for removal.
+func (e *estate) isDefault(l link) bool {
+	member, group := e.identity[l.member], e.identity[l.group]
+	builtInGroup := group.wellKnown || group.rid > 0 && group.rid < firstOwnRID
+	switch {
+	case l.edge < 0 || group.wellKnown || group.rid == ridProtectedUsers:
+		return true
+	case e.t.Edges[l.edge].Is(twin.Primary) && e.isBroad(l.group), e.isBroad(l.group) && e.isAccount(l.member):
+		return true
+	case !builtInGroup:
+		return false
+	}
+	return e.isController(l.member) || e.isBuiltInAuthority(l.member) ||
+		(member.wellKnown || member.rid < firstOwnRID) && slices.Contains(harmlessByDefault, group.rid)
+}
+
+func (d *deriver) membershipSteps() {
+	d.everyone = map[twin.NodeID]attack.State{}
+	memberOf, leave, clearHistory := d.kind("MemberOf"), d.b.Table.Remedy("leave-group"), d.b.Table.Remedy("clear-sid-history")
+	listed := d.t.Lookup("MemberOf")
+	for i := range d.links {
+		l := &d.links[i]
+		s, remedy := attack.Step{From: holds(l.member), To: holds(l.group), Kind: memberOf, Fact: l.edge + 1}, leave
+		if l.edge >= 0 && d.t.Edges[l.edge].Kind != listed {
+			name := d.t.Words[d.t.Edges[l.edge].Kind]
+			if s.Kind = d.kind(name); name == "HasSIDHistory" {
+				remedy = clearHistory
+			}
+		}
+		if remedy == clearHistory || !d.isDefault(*l) {
+			if i > 0 && d.links[i-1].member == l.member && d.links[i-1].group == l.group && d.links[i-1].fix >= 0 && remedy == leave {
+				l.fix = d.links[i-1].fix // it is both a listed and the primary group
+			} else {
+				l.fix = d.b.NewFix(attack.Fix{Remedy: remedy, Who: l.member, Where: l.group})
+			}
+			s.Fixes = []attack.FixID{l.fix}
+		}
+		d.b.Add(s)
+	}
+}
+
+// closure is a principal and all who have its rights.
+type closure struct {
+	nodes []twin.NodeID // nearest first
+	has   []uint64
+}
+
+func (c *closure) contains(n twin.NodeID) bool {
+	if c.has == nil {
+		return n == c.nodes[0]
+	}
+	return c.has[n>>6]&(1<<(n&63)) != 0
+}
+
+func (c *closure) add(n twin.NodeID) {
+	if !c.contains(n) {
+		c.has[n>>6] |= 1 << (n & 63)
+		c.nodes = append(c.nodes, n)
+	}
+}
+
+// within returns who has a principal's rights. A group counts as within the Authenticated Users of its domain, since
+// whoever has the group's rights has some account.
+func (e *estate) within(principal twin.NodeID) *closure {
+	if len(e.membersOf(principal)) == 0 && !e.identity[principal].wellKnown {
+		return &closure{nodes: []twin.NodeID{principal}}
+	}
+	c := e.closures[principal]
+	if c != nil {
+		return c
+	}
+	c = &closure{has: make([]uint64, len(e.t.Nodes)/64+1)}
+	accepted := map[twin.NodeID]bool{}
+	c.add(principal)
+	for i := 0; i < len(c.nodes); i++ {
+		n := c.nodes[i]
+		for _, l := range e.membersOf(n) {
+			c.add(l.member)
+		}
+		if e.identity[n].wellKnown && e.domain[n] != twin.None {
+			if all, _ := e.allAccounts(e.domain[n]); all == n {
+				for _, domain := range e.acceptedBy(e.domain[n]) {
+					accepted[domain] = true
+				}
+			}
+		}
+	}
+	for n := 0; len(accepted) > 0 && n < len(e.t.Nodes); n++ {
+		if e.t.Nodes[n].Kind == twin.Group && !e.identity[n].wellKnown && accepted[e.domain[n]] {
+			c.add(twin.NodeID(n))
+		}
+	}
+	e.closures[principal] = c
+	return c
+}
+
+// meet returns the fewest principals through which one account has the rights of both a and b.
+func (e *estate) meet(a, b twin.NodeID) []twin.NodeID {
+	small, large := e.within(a), e.within(b)
+	switch {
+	case large.contains(a):
+		return []twin.NodeID{a}
+	case small.contains(b):
+		return []twin.NodeID{b}
+	case len(large.nodes) < len(small.nodes):
+		small, large = large, small
+	}
+	var both []twin.NodeID
+	covered := map[twin.NodeID]bool{}
+	for _, n := range small.nodes {
+		if !large.contains(n) || covered[n] {
+			continue
+		}
+		both = append(both, n)
+		for waiting := []twin.NodeID{n}; len(waiting) > 0; waiting = waiting[1:] {
+			for _, l := range e.membersOf(waiting[0]) {
+				if !covered[l.member] {
+					covered[l.member], waiting = true, append(waiting, l.member)
+				}
+			}
+		}
+	}
+	return both
+}
+
+// grant is a principal's possession of a right, with the fixes that end it.
+type grant struct {
+	who   twin.NodeID
+	fixes []attack.FixID
+	fact  int32
+}
+
+// together returns who has one grant of every list in one account, once for each way of having them. Windows checks
+// all the rights of an operation against one account, so two accounts with one right each are not enough.
+func (e *estate) together(lists ...[]grant) []grant {
+	holders := lists[0]
+	for _, list := range lists[1:] {
+		var next []grant
+		for _, a := range holders {
+			for _, b := range list {
+				for _, n := range e.meet(a.who, b.who) {
+					next = append(next, grant{n, slices.Concat(a.fixes, b.fixes, e.soleWay(n, a.who), e.soleWay(n, b.who)), cmp.Or(a.fact, b.fact)})
+				}
+			}
+		}
+		holders = next
+	}
+	return holders
+}
+
+// soleWay returns the fixes of the memberships that are a member's only way into a group.
+func (e *estate) soleWay(member, group twin.NodeID) []attack.FixID {
+	var fixes []attack.FixID
+	inside := e.within(group)
+	for hops := 0; member != group && hops < len(inside.nodes); hops++ {
+		var only *link
+		for _, i := range e.groupsOf(member) {
+			if inside.contains(e.links[i].group) {
+				if only != nil {
+					return fixes
+				}
+				only = &e.links[i]
+			}
+		}
+		if only == nil {
+			break
+		}
+		if member = only.group; only.fix >= 0 {
+			fixes = append(fixes, only.fix)
+		}
+	}
+	return fixes
+}

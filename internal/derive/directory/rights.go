@@ -1,0 +1,195 @@
+package directory
+
+import (
+	"hash/maphash"
+	"slices"
+
+	"glacis/internal/attack"
+	"glacis/internal/twin"
+)
+
+// right is what an access entry lets its holder do.
+type right uint8
+
+const (
+	control  right = 1 << iota // take the object over
+	enables                    // also enable it, if it is a disabled account
+	rewrites                   // change its permissions, and so what its children inherit
+	links                      // link a policy to it, if it is an OU or domain
+	remote                     // only log on to it, which takes a connection
+)
+
+var rights = map[string]right{
+	"GenericAll": control | enables | rewrites, "WriteDacl": control | enables | rewrites,
+	"WriteOwner": control | enables | rewrites, "Owns": control | enables | rewrites,
+	"OwnsLimitedRights": control | enables, "WriteOwnerLimitedRights": control | enables,
+	"GenericWrite": control | enables | links, "WriteAccountRestrictions": control | enables, "WriteGPLink": links,
+	"AllExtendedRights": control, "ForceChangePassword": control, "AddMember": control, "AddSelf": control,
+	"AddKeyCredentialLink": control, "WriteSPN": control, "AddAllowedToAct": control, "ReadGMSAPassword": control,
+	"ReadLAPSPassword": control | remote,
+}
+
+func isRight(kind string) bool { return rights[kind] != 0 }
+
+// entry is an access entry as a step takes it. Objects with equal lists of them share one hub.
+type entry struct {
+	who    twin.NodeID
+	fix    attack.FixID // or -1
+	kind   attack.KindID
+	source uint16
+	stale  bool
+}
+
+// rightSteps turns access entries into steps. Most entries are inherited or are Windows' defaults, and the same on
+// thousands of objects; those go through a hub, so that the steps grow with the objects and not with their entries.
+func (d *deriver) rightSteps() {
+	powers, kinds := make([]right, len(d.t.Words)), make([]attack.KindID, len(d.t.Words))
+	for w, name := range d.t.Words {
+		if powers[w] = rights[name]; powers[w] != 0 {
+			kinds[w] = d.kind(name)
+		}
+	}
+	d.findPlaces()
+	hubs, seed := map[uint64]attack.State{}, maphash.MakeSeed()
+	var shared [2][]entry // without and with the need to reach the host
+	var facts [2][]int32
+	for i := range d.t.Nodes {
+		n := twin.NodeID(i)
+		in, first := d.t.In(n)
+		container, disabled := d.isContainer(n), d.node(n).Is(twin.Disabled)
+		for j := range in {
+			e, power := &in[j], powers[in[j].Kind]
+			if power == 0 || disabled && power&enables == 0 || e.Is(twin.NotTraversable) {
+				continue
+			}
+			for _, f := range d.fixesOfRight(e) {
+				s := attack.Step{From: holds(e.From), To: holds(n), Kind: kinds[e.Kind], Fact: fact(first + j)}
+				if f >= 0 {
+					s.Fixes = []attack.FixID{f}
+				}
+				switch {
+				case container:
+					d.containerRight(s, n, power)
+				case power&control == 0:
+				case f < 0 || e.Is(twin.Inherited):
+					list := min(power&remote, 1)
+					shared[list] = append(shared[list], entry{e.From, f, s.Kind, e.Source, e.Is(twin.StaleEdge)})
+					facts[list] = append(facts[list], s.Fact)
+				case power&remote != 0:
+					d.addRemote(s, n, adminPorts)
+				default:
+					d.b.Add(s)
+				}
+			}
+		}
+		for list, entries := range shared {
+			if len(entries) == 0 {
+				continue
+			}
+			var signature uint64
+			for _, e := range entries {
+				signature = maphash.Comparable(seed, [3]uint64{signature, uint64(e.who)<<32 | uint64(uint32(e.fix)), e.rest()})
+			}
+			hub, ok := hubs[signature]
+			if !ok {
+				hub = d.hubOf(entries, facts[list])
+				hubs[signature] = hub
+			}
+			if s := (attack.Step{From: hub, To: holds(n)}); list == 0 {
+				d.b.Add(s)
+			} else {
+				d.addRemote(s, n, adminPorts)
+			}
+			shared[list], facts[list] = entries[:0], facts[list][:0]
+		}
+	}
+}
+
+func (e entry) rest() uint64 {
+	rest := uint64(e.kind)<<32 | uint64(e.source)<<1
+	if e.stale {
+		rest++
+	}
+	return rest
+}
+
+func (d *deriver) hubOf(entries []entry, facts []int32) attack.State {
+	hub := d.b.State(twin.None)
+	for i, e := range entries {
+		s := attack.Step{From: holds(e.who), To: hub, Kind: e.kind, Fact: facts[i]}
+		if e.fix >= 0 {
+			s.Fixes = []attack.FixID{e.fix}
+		}
+		if !slices.Contains(entries[max(0, i-2):i], e) {
+			d.b.Add(s)
+		}
+	}
+	return hub
+}
+
+// containerRight adds what a right on an OU, container or domain gives: control of what inherits from it, or only the
+// means to link a policy.
+func (d *deriver) containerRight(s attack.Step, n twin.NodeID, power right) {
+	kind := d.node(n).Kind
+	if power&rewrites != 0 || kind == twin.Domain && s.Kind == d.kind("AllExtendedRights") {
+		d.b.Add(s)
+		// A linked policy also reaches objects whose permissions are protected. It takes a policy to link, which an
+		// intruder can make where ordinary accounts may add computers.
+		if kind != twin.OU || d.domain[n] == twin.None || len(s.Fixes) == 0 {
+			return
+		}
+		if quota, _ := d.node(d.domain[n]).Int("machineaccountquota"); quota <= 0 {
+			return
+		}
+	} else if power&links == 0 || kind == twin.Container {
+		return
+	}
+	if link := d.kind("WriteGPLink"); s.Kind != link {
+		s.Probability, s.Note = d.b.Chance(link, d.b.Table.Kinds[s.Kind].Probability), "by linking a policy"
+	}
+	s.To = d.policy(n, true)
+	d.b.Add(s)
+}
+
+// grants returns who has any of these rights on an object, once for each place that grants it.
+func (d *deriver) grants(n twin.NodeID, names ...string) []grant {
+	var all []grant
+	for _, name := range names {
+		for i, e := range d.into(n, name) {
+			for _, f := range d.fixesOfRight(e) {
+				g := grant{who: e.From, fact: fact(i)}
+				if f >= 0 {
+					g.fixes = []attack.FixID{f}
+				}
+				all = append(all, g)
+			}
+		}
+	}
+	return all
+}
+
+// replicationSteps adds the steps that take two replication rights on a domain.
+func (d *deriver) replicationSteps() {
+	withLAPS := map[twin.NodeID][]twin.NodeID{}
+	for n := range d.t.Nodes {
+		if node := &d.t.Nodes[n]; node.Is(twin.HasLAPS) && !node.Is(twin.Disabled) {
+			withLAPS[d.domain[n]] = append(withLAPS[d.domain[n]], twin.NodeID(n))
+		}
+	}
+	for _, domain := range d.domains {
+		secrets, filtered, changes := d.grants(domain, "GetChangesAll"), d.grants(domain, "GetChangesInFilteredSet"), d.grants(domain, "GetChanges")
+		for _, g := range d.together(secrets, changes) {
+			d.b.Add(attack.Step{From: holds(g.who), To: holds(domain), Kind: d.kind("DCSync"), Fixes: g.fixes, Fact: g.fact})
+		}
+		if len(withLAPS[domain]) == 0 {
+			continue
+		}
+		hub := d.b.State(twin.None)
+		for _, g := range d.together(filtered, changes) {
+			d.b.Add(attack.Step{From: holds(g.who), To: hub, Kind: d.kind("SyncLAPSPassword"), Fixes: g.fixes, Fact: g.fact})
+		}
+		for _, host := range withLAPS[domain] {
+			d.addRemote(attack.Step{From: hub, To: holds(host)}, host, adminPorts)
+		}
+	}
+}
