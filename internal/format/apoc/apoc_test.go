@@ -66,7 +66,7 @@ func TestADSynth(t *testing.T) {
 	}
 	for _, n := range f.Nodes {
 		counts[n.Kind]++
-		counts["passwords"] += len(n.List(bloodhound.PasswordProp))
+		counts["passwords"] += len(n.List(twin.PasswordProp))
 	}
 	for name, want := range map[string]int{"MemberOf": 5097, "HasSession": 149, "AdminTo": 46, "GPLink": 42, "User": 507, "passwords": 0} {
 		if counts[name] != want {
