@@ -458,6 +458,12 @@ fixes:
     confirm: "A connection from {who} is refused. Then narrow or delete the hacl fact and import the file again."
     loses: "Whatever on {who} uses this service of {where}."
     undo: "Remove the blocking rule."
+  confine-host:
+    action: "Close the flows from {who} to all other hosts on {what}"
+    how: "List the connections that {who} needs, allow those, and block the rest in its host firewall or the one in front of it."
+    confirm: "Other connections from {who} are refused. Then replace its hacl fact by the allowed flows and import the file again."
+    loses: "Whatever on {who} makes a connection that is not on the list."
+    undo: "Remove the blocking rule."
   remove-account:
     action: "Remove the account of {who} on {where}"
     how: "Disable the account on {where}, and change its password wherever else that is used."

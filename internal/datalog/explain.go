@@ -7,12 +7,19 @@ type Query struct {
 	// Goals may hold Any. Pred.Every asks for all facts of a predicate.
 	Goals []Atom
 
+	// Besides are explained like goals, but their facts are not listed in Proof.Goals.
+	Besides []Atom
+
 	// StopAtGiven leaves a given fact without steps even if rules derive it too.
 	StopAtGiven bool
 
 	// AsCalled keeps only the steps that a tabled Prolog would record on its way down from each fact that
 	// matches a goal. It makes a difference only where derived facts hold variables. See demand.go.
 	AsCalled bool
+
+	// General names each premise by the fact that it matched, variables and all, and not by the instance that the
+	// step uses. A fact such as link(_, _) then stays one node, and the proof grows no faster than the model.
+	General bool
 }
 
 // Explain returns every derivation that leads to the goals. Call it after Run.
@@ -22,14 +29,18 @@ func (p *Program) Explain(q Query) (*Proof, error) {
 		proof: &Proof{Program: p, firstStep: []Step{0}},
 		nodes: make([][]Node, len(p.preds)), seen: make([]Step, 64), room: p.Limits.Facts,
 	}
-	x.findGoals(q.Goals)
+	x.findFacts(q.Goals)
+	for n := range x.proof.nodes {
+		x.proof.Goals = append(x.proof.Goals, Node(n))
+	}
+	x.findFacts(q.Besides)
 	if q.AsCalled {
 		var err error
 		if x.demand, err = p.findCalls(x.proof); err != nil {
 			return nil, err
 		}
 	}
-	x.found = x.addStep
+	x.found, x.general = x.addStep, q.General
 	g := x.proof
 	for n := Node(0); int(n) < len(g.nodes); n++ {
 		if g.Pred(n).Role == Derived && (!q.StopAtGiven || g.Source(n) < 0) {
@@ -50,8 +61,9 @@ type explanation struct {
 	rule  *Rule
 	body  *body
 
-	demand *demand // nil unless Query.AsCalled
-	choosy bool    // whether demand must admit each step of the current conclusion
+	general bool
+	demand  *demand // nil unless Query.AsCalled
+	choosy  bool    // whether demand must admit each step of the current conclusion
 
 	// The steps of the current conclusion start at first. They are hashed in seen as step+1, where an earlier step
 	// counts as a free slot, so the table is never cleared.
@@ -68,14 +80,11 @@ func (j *join) asCondition(a Atom) *condition {
 	return c
 }
 
-func (x *explanation) findGoals(goals []Atom) {
+func (x *explanation) findFacts(goals []Atom) {
 	for _, goal := range goals {
 		c := x.asCondition(goal)
 		x.found = func() { x.node(c) }
 		x.solve(0)
-	}
-	for n := range x.proof.nodes {
-		x.proof.Goals = append(x.proof.Goals, Node(n))
 	}
 }
 
@@ -84,7 +93,7 @@ func (x *explanation) findGoals(goals []Atom) {
 func (x *explanation) node(c *condition) Node {
 	pred, source := c.pred, x.matched[c.position]
 	row := source
-	if openColumns(pred.row(source)) != 0 {
+	if !x.general && openColumns(pred.row(source)) != 0 {
 		var buffer [MaxArity]Term
 		var added bool
 		if row, added = pred.insert(x.instance(c.args, &buffer)); added {

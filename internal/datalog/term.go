@@ -58,6 +58,15 @@ func (s *symbols) Symbol(name string) Term { return s.intern(s.names, name, fals
 // Int returns the constant for a number.
 func (s *symbols) Int(n int) Term { return s.intern(s.literals, strconv.Itoa(n), true) }
 
+// Constant returns the name or number that is written so, if the program has met it.
+func (s *symbols) Constant(name string) (Term, bool) {
+	t, ok := s.names[name]
+	if !ok {
+		t, ok = s.literals[name]
+	}
+	return t, ok
+}
+
 // Fresh returns a new constant that equals no other and has no name. Successive calls return successive terms.
 func (s *symbols) Fresh() Term { return s.add("", true) }
 

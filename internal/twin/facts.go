@@ -79,6 +79,8 @@ type Extras struct {
 	Foreign Foreign // in Facts only
 	Network Network // in a Twin only its vulnerabilities, since its hosts have become Assets
 	Assets  []Asset // in a Twin only
+	Logic   *Logic  // in Facts only
+	Models  []Model // in a Twin only
 
 	Segmentation   Segmentation             // in Facts only
 	SegmentationOf map[string]*Segmentation // in a Twin only, by site

@@ -34,7 +34,7 @@ func Merge(sources []Source) (*Twin, error) {
 	}
 
 	// Each of these may append nodes, but no edges.
-	for _, mergeExtras := range []func(t *Twin, oldestFirst []Source){mergeNetwork, mergeSegmentation} {
+	for _, mergeExtras := range []func(t *Twin, oldestFirst []Source){mergeNetwork, mergeSegmentation, mergeLogic} {
 		mergeExtras(m.t, m.sources)
 	}
 	return m.t, nil
