@@ -48,7 +48,7 @@ type Error struct {
 	Message string
 }
 
-func (e *Error) Error() string { return e.Place.String() + ": " + e.Message }
+func (e *Error) Error() string { return fmt.Sprintf("%v: %s", e.Place, e.Message) }
 
 func (at Place) errorf(format string, args ...any) *Error {
 	return &Error{at, fmt.Sprintf(format, args...)}

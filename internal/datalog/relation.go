@@ -120,8 +120,8 @@ func openColumns(row []Term) (open columns) {
 	return open
 }
 
-// advance starts a round: the rows added since the last one become known. It reports whether there are any.
-func (r *relation) advance() bool {
+// advance starts a round: the rows added since the last one become known.
+func (r *relation) advance() {
 	r.old = r.known
 	for ; r.known < r.rows; r.known++ {
 		open := openColumns(r.row(r.known))
@@ -132,7 +132,6 @@ func (r *relation) advance() bool {
 		}
 		r.shapes[i].rows = append(r.shapes[i].rows, r.known)
 	}
-	return r.old < r.known
 }
 
 // index returns the shape's index on some columns, brought up to date.

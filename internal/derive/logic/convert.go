@@ -2,6 +2,7 @@ package logic
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -175,7 +176,7 @@ func (c *conversion) addStep(s datalog.Step, gives datalog.Node) {
 	step.Kind, step.Probability = Kind(c.b.Table, rule)
 	var notes []string
 	if _, named := c.b.Table.Lookup(rule.Name); !named {
-		notes = append(notes, cmp.Or(rule.Text, "the clause at "+rule.Place.String()))
+		notes = append(notes, cmp.Or(rule.Text, fmt.Sprint("the clause at ", rule.Place)))
 	}
 	for _, n := range c.g.Premises(s) {
 		a := c.g.Atom(n)

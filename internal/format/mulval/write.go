@@ -126,6 +126,14 @@ func (g *Graph) WriteArcs(w io.Writer) error {
 	return o.close("")
 }
 
+// WriteList writes AttackGraph.txt as the vertices followed by the arcs.
+func (g *Graph) WriteList(w io.Writer) error {
+	if err := g.WriteVertices(w); err != nil {
+		return err
+	}
+	return g.WriteArcs(w)
+}
+
 // WriteXML writes AttackGraph.xml.
 func (g *Graph) WriteXML(w io.Writer) error {
 	endings := [...]string{
@@ -180,9 +188,9 @@ func (g *Graph) WriteTree(w io.Writer) error {
 	g.walk(func(v vertex, depth int, again bool) {
 		id, label := *g.id(v), g.label(v)
 		if depth == 0 && id > 1 {
-			out.WriteByte('\n')
+			fmt.Fprintln(out)
 		}
-		out.WriteString(strings.Repeat(" ", depth*indentWidth))
+		fmt.Fprint(out, strings.Repeat(" ", depth*indentWidth))
 		switch t := g.typeOf(v); {
 		case t == leaf:
 			fmt.Fprintf(out, "[%d]-%s\n", id, label)
@@ -197,6 +205,6 @@ func (g *Graph) WriteTree(w io.Writer) error {
 			fmt.Fprintf(out, "<%d>|--%s\n", id, label)
 		}
 	})
-	out.WriteByte('\n')
+	fmt.Fprintln(out)
 	return out.Flush()
 }
