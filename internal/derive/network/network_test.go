@@ -282,7 +282,7 @@ func TestASitesOwnRules(t *testing.T) {
 	l.host("old", "", 2).Services = []twin.Service{{Port: tcp(23), Name: "Telnet"}}
 	l.allow("internet", "z2", "23")
 	l.options.Rules = []RuleFile{{"own.P", `
-interaction_rule((execCode(H, root) :- execCode('Backup', root), role(H, server)), rule_desc('backup agent', 0.7, 'BackupAgent')).
+interaction_rule((execCode(H, root) :- execCode('Backup', root), role(H, server)), rule_desc('backup agent', 0.7)).
 execCode(H, root) :- netAccess(H, P, N), service(H, telnet, P, N).`}}
 	l.expect("backup", "db", 0.7)
 	l.expect("backup", "pc", 0)

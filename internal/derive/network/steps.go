@@ -7,37 +7,38 @@ import (
 
 	"glacis/internal/attack"
 	"glacis/internal/datalog"
+	"glacis/internal/derive/logic"
 	"glacis/internal/twin"
 )
 
 // addSteps makes a state of each derived fact and a step of each derivation.
 func (d *derivation) addSteps(proof *datalog.Proof) error {
 	states, given := d.statesOf(proof)
-	kinds := d.kinds()
+	moves := d.moves()
 	d.b.Grow(proof.Len(), 0)
 	var needs []attack.State
 	var fixes []attack.FixID
 	for n := range datalog.Node(proof.Nodes()) {
 		first, end := proof.Steps(n)
 		for s := first; s < end && !given[n]; s++ {
-			rule, factor, note := proof.Rule(s), 1.0, ""
+			rule := proof.Rule(s)
+			m, factor := moves[rule], 1.0
 			needs, fixes = needs[:0], fixes[:0]
 			for _, premise := range proof.Premises(s) {
 				if states[premise] != attack.NoState {
 					needs = append(needs, states[premise])
 				} else if rows, row := d.evidence[proof.Pred(premise)], proof.Source(premise); rows != nil && row >= 0 && row < len(*rows) {
 					e := &(*rows)[row]
-					factor, note, fixes = factor*cmp.Or(e.factor, 1), cmp.Or(e.note, note), append(fixes, e.fixes...)
+					factor, m.note, fixes = factor*cmp.Or(e.factor, 1), cmp.Or(e.note, m.note), append(fixes, e.fixes...)
 				}
 			}
 			if len(needs) == 0 {
 				return fmt.Errorf("%s: this rule gives the intruder something for nothing: add a condition that says where "+
 					"the intruder is, such as execCode, netAccess or attackerLocated", rule.Place)
 			}
-			kind := kinds[rule]
 			d.b.Add(attack.Step{
-				From: needs[0], Also: needs[1:], To: states[n], Kind: kind,
-				Probability: min(d.b.Chance(kind, factor), max(likeliest, d.b.Chance(kind, 1))), Fixes: fixes, Note: note,
+				From: needs[0], Also: needs[1:], To: states[n], Kind: m.kind,
+				Probability: min(m.probability*factor, max(likeliest, m.probability)), Fixes: fixes, Note: m.note,
 			})
 		}
 	}
@@ -97,34 +98,25 @@ func (d *derivation) heldPredicates() map[*datalog.Pred]bool {
 	return held
 }
 
-// customKind is the kind of step of a site's rule that names none.
-const customKind = "SiteRule"
+// move is what all the steps of one rule share.
+type move struct {
+	kind        attack.KindID
+	probability float64
+	note        string
+}
 
-// kinds gives each rule its kind of step. Mere connections are not printed, and a site's rule defines its own kind
-// unless it names one of the table's.
-func (d *derivation) kinds() map[*datalog.Rule]attack.KindID {
-	kinds, table := map[*datalog.Rule]attack.KindID{}, d.b.Table
+// moves describes each rule's steps. Mere connections are not printed, and a site's own rule explains itself.
+func (d *derivation) moves() map[*datalog.Rule]move {
+	moves := map[*datalog.Rule]move{}
 	for i, rule := range d.p.Rules() {
-		name := rule.Name
-		if name == "Connect" || name == "ReachLogon" || rule.Head.Role != datalog.Derived {
-			kinds[rule] = attack.Silent
-			continue
+		var m move
+		m.kind, m.probability = logic.Kind(d.b.Table, rule)
+		if i >= d.builtIn {
+			m.note = cmp.Or(rule.Text, rule.Place.String())
+		} else if rule.Name == "Connect" || rule.Name == "ReachLogon" {
+			m.kind = attack.Silent
 		}
-		if name == "" {
-			name = fmt.Sprintf("%s%d", customKind, i-d.builtIn+1)
-		}
-		kind, known := table.Lookup(name)
-		if !known {
-			weight := rule.Weight
-			if rule.Number < 0 {
-				weight = 1 // a plain clause
-			}
-			kind = table.Define(name, attack.Kind{
-				Probability: min(weight, 1),
-				Explanation: "From {from} to {to}: " + cmp.Or(rule.Text, "by the rule at "+rule.Place.String()) + ".",
-			})
-		}
-		kinds[rule] = kind
+		moves[rule] = m
 	}
-	return kinds
+	return moves
 }
