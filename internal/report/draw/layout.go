@@ -1,0 +1,123 @@
+package draw
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/d2lang/dagro"
+
+	"glacis/internal/workspace"
+)
+
+// Sizes in pixels. The sizes of type agree with look.Drawings.
+const (
+	nameSize, smallSize = 12, 11
+	lineHeight          = 15
+	textLimit           = 150 // the widest line in a box
+	labelLimit          = 190
+	iconRoom, padding   = 34, 10
+	labelHeight         = 18
+	margin              = 12
+)
+
+// Direction is the way in which a drawing's paths run.
+type Direction string
+
+// The directions.
+const (
+	Down   Direction = "TB"
+	Across Direction = "LR"
+)
+
+// Drawing is a graph with a place for everything.
+type Drawing struct {
+	Graph
+	Width, Height float64
+
+	direction Direction
+	places    dagro.LayoutOutput
+	boxText   [][]string // for each box the lines of its name, and then its line about it
+	labels    []string
+}
+
+// Lay puts a graph's boxes in layers.
+func Lay(g Graph, direction Direction) (*Drawing, error) {
+	d := &Drawing{Graph: g, direction: direction}
+	if len(g.Boxes) == 0 {
+		return d, nil
+	}
+	in := dagro.LayoutInput{RankDir: string(direction), RankSep: 30, NodeSep: 20, EdgeSep: 14, MarginX: margin, MarginY: margin}
+	for i, b := range g.Boxes {
+		lines := wrap(Name(b.Nodes[0]), nameSize, textLimit, 2)
+		about := wrap(b.about(), smallSize, textLimit, 1)[0]
+		width := textWidth(about, smallSize)
+		for _, line := range lines {
+			width = max(width, textWidth(line, nameSize))
+		}
+		lines = append(lines, about)
+		d.boxText = append(d.boxText, lines)
+		in.Nodes = append(in.Nodes, dagro.LayoutNode{
+			ID: strconv.Itoa(i), Parent: -1, Width: iconRoom + width + padding, Height: float64(len(lines)*lineHeight + 12),
+		})
+	}
+	for i, a := range g.Arrows {
+		label := wrap(a.label(), smallSize, labelLimit, 1)[0]
+		d.labels = append(d.labels, label)
+		e := dagro.NewLayoutEdge(a.From, a.To)
+		e.Name, e.HasName = strconv.Itoa(i), true
+		e.Width, e.Height, e.LabelPos = labelWidth(label), labelHeight, "c"
+		if !a.Side {
+			e.Weight = 3 // keeps the main line short
+		}
+		in.Edges = append(in.Edges, e)
+	}
+	if err := dagro.LayoutTyped(&in, &d.places); err != nil {
+		return nil, fmt.Errorf("laying out the paths: %w", err)
+	}
+	d.Width, d.Height = d.places.Width, d.places.Height
+	return d, nil
+}
+
+func labelWidth(label string) float64 { return textWidth(label, smallSize) + 12 }
+
+// Fit lays a graph out across if it then stays within a width, and otherwise downwards.
+func Fit(g Graph, width float64) (*Drawing, error) {
+	if d, err := Lay(g, Across); err == nil && d.Width <= width {
+		return d, nil
+	}
+	return Lay(g, Down)
+}
+
+// Figure is the drawing of some paths out of many.
+type Figure struct {
+	*Drawing
+	// Paths are the positions of its paths among all.
+	Paths []int
+}
+
+// Figures draws paths in as few figures as keep within a width, so that no figure has to shrink until it cannot be read.
+// Each path goes to the first figure with room for it. That takes a layout for each attempt: it is meant for tens of paths.
+func Figures(paths []workspace.Path, chosen Chosen, width float64) ([]Figure, error) {
+	var figures []Figure
+	for i, p := range paths {
+		for at := 0; ; at++ {
+			if at == len(figures) {
+				figures = append(figures, Figure{})
+			}
+			f := &figures[at]
+			var together []workspace.Path
+			for _, j := range f.Paths {
+				together = append(together, paths[j])
+			}
+			d, err := Fit(Merge(append(together, p), chosen), width)
+			if err != nil {
+				return nil, err
+			}
+			if len(f.Paths) == 0 || d.Width <= width {
+				f.Drawing, f.Paths = d, append(f.Paths, i)
+				break
+			}
+		}
+	}
+	return figures, nil
+}

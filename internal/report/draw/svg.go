@@ -1,0 +1,111 @@
+package draw
+
+import (
+	"fmt"
+	"html"
+	"html/template"
+	"math"
+	"strings"
+
+	"github.com/d2lang/dagro"
+
+	"glacis/internal/report/look"
+)
+
+// canvas collects SVG. Every text from outside passes through escape.
+type canvas struct{ strings.Builder }
+
+func (c *canvas) add(format string, values ...any) { fmt.Fprintf(c, format, values...) }
+
+func (c *canvas) html() template.HTML { return template.HTML(c.String()) }
+
+func escape(text string) string { return html.EscapeString(look.Plain(text)) }
+
+// SVG returns the drawing for a page that has the sheets look.Theme and look.Drawings.
+// A box carries the id of its first node in data-node, and an arrow its position among the Arrows in data-arrow.
+func (d *Drawing) SVG() template.HTML { return d.svg("") }
+
+// File returns the drawing as an SVG file that needs nothing else.
+func (d *Drawing) File() string {
+	return string(d.svg("<style>"+look.Theme+look.Drawings+`</style><rect class="ground" width="100%" height="100%"/>`)) + "\n"
+}
+
+func (d *Drawing) svg(head string) template.HTML {
+	var c canvas
+	width, height := max(d.Width, 160), max(d.Height, 48)
+	c.add(`<svg xmlns="http://www.w3.org/2000/svg" class="graph" width="%.0f" height="%.0f" viewBox="0 0 %.0[1]f %.0[2]f" `+
+		`role="img" aria-label="Attack paths">%s`+"\n", width, height, head)
+	if len(d.Boxes) == 0 {
+		c.add(`<text class="about" x="16" y="28">No path to draw</text>`)
+	}
+	for i := range d.Arrows {
+		d.arrow(&c, i)
+	}
+	for i := range d.Arrows {
+		d.label(&c, i)
+	}
+	for i := range d.Boxes {
+		d.box(&c, i)
+	}
+	c.add("</svg>")
+	return c.html()
+}
+
+func (d *Drawing) box(c *canvas, i int) {
+	b, at, lines := d.Boxes[i], d.places.Nodes[i], d.boxText[i]
+	c.add(`<g class="box %s" data-node="%s" transform="translate(%.0f %.0f)"><title>%s</title>`,
+		b.role(), escape(b.Nodes[0].ID), at.X-at.Width/2, at.Y-at.Height/2, escape(b.hint()))
+	for sheet := min(b.Count, 3) - 1; sheet >= 0; sheet-- { // a folded box is a stack
+		c.add(`<rect x="%d" y="%d" width="%.0f" height="%.0f" rx="8"/>`, 3*sheet, -3*sheet, at.Width, at.Height)
+	}
+	c.add(`<path transform="translate(10 %.0f)" d="%s"/>`, at.Height/2-8, look.Outline(b.Nodes[0].Kind))
+	for row, line := range lines {
+		class := "name"
+		if row == len(lines)-1 {
+			class = "about"
+		}
+		c.add(`<text class="%s" x="%d" y="%d">%s</text>`, class, iconRoom, 18+row*lineHeight, escape(line))
+	}
+	c.add("</g>\n")
+}
+
+func (a Arrow) classes() string {
+	classes := ""
+	if a.Side {
+		classes += " side"
+	}
+	if a.Fix > 0 {
+		classes += " cut"
+	}
+	return classes
+}
+
+func (d *Drawing) label(c *canvas, i int) {
+	at, width := d.places.Edges[i], labelWidth(d.labels[i])
+	c.add(`<g class="label%s" data-arrow="%d" transform="translate(%.0f %.0f)"><title>%s</title>`+
+		`<rect x="%.0f" y="-9" width="%.0f" height="%d" rx="9"/><text y="4">%s</text></g>`+"\n",
+		d.Arrows[i].classes(), i, at.X, at.Y, escape(d.Arrows[i].Hint), -width/2, width, labelHeight, escape(d.labels[i]))
+}
+
+// arrow draws a smooth line through the layout's points, and a head along its last stretch.
+func (d *Drawing) arrow(c *canvas, i int) {
+	const head = 7
+	points := d.places.Edges[i].Points
+	tip, before := points[len(points)-1], points[len(points)-2]
+	c.add(`<g class="arrow%s"><path class="route" d="M%.0f %.0f`, d.Arrows[i].classes(), points[0].X, points[0].Y)
+	for j := 1; j < len(points)-1; j++ {
+		p, next := points[j], points[j+1]
+		in, out := towards(p, points[j-1], 24), towards(p, next, 24)
+		c.add("L%.1f %.1fQ%.1f %.1f %.1f %.1f", in.X, in.Y, p.X, p.Y, out.X, out.Y)
+	}
+	end := towards(tip, before, head-1)
+	angle := math.Atan2(tip.Y-before.Y, tip.X-before.X) * 180 / math.Pi
+	c.add(`L%.1f %.1f"/><path class="head" transform="translate(%.1f %.1f) rotate(%.0f)" d="M0 0l-%d-4v8z"/></g>`+"\n",
+		end.X, end.Y, tip.X, tip.Y, angle, head)
+}
+
+// towards returns the point that lies a distance from p on the way to q, but no further than halfway.
+func towards(p, q dagro.Point, distance float64) dagro.Point {
+	share := min(0.5, distance/math.Hypot(q.X-p.X, q.Y-p.Y))
+	return dagro.Point{X: p.X + (q.X-p.X)*share, Y: p.Y + (q.Y-p.Y)*share}
+}

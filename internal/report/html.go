@@ -1,0 +1,62 @@
+// Package report writes answers as files for people: the HTML report, the fixes as CSV, and paths as SVG or DOT.
+//
+// The report is one file that loads nothing and runs nothing. It reads from the top down: what a manager must know
+// first, then what an administrator needs to act. Names come from the estate, where an intruder may have chosen them,
+// so in every format they are text and nothing more.
+package report
+
+import (
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"html/template"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/dustin/go-humanize"
+
+	"glacis/internal/report/draw"
+	"glacis/internal/report/look"
+	"glacis/internal/workspace"
+)
+
+//go:embed page/*.html
+var pageFiles embed.FS
+
+//go:embed page/report.css
+var pageStyle string
+
+var pageTemplate = sync.OnceValue(func() *template.Template {
+	style := look.Theme + look.Drawings + look.Parts + pageStyle
+	style = strings.ReplaceAll(style, "\r", "") // a browser hashes the sheet with plain line feeds
+	digest := sha256.Sum256([]byte(style))
+	encode := base64.StdEncoding.EncodeToString
+	return template.Must(template.New("report.html").Funcs(template.FuncMap{
+		"style":     func() template.CSS { return template.CSS(style) },
+		"styleHash": func() string { return encode(digest[:]) },
+		"logo":      func() template.HTML { return look.Logo },
+		"favicon":   func() template.URL { return template.URL("data:image/svg+xml;base64," + encode([]byte(look.Logo))) },
+
+		"percent": look.Percent, "risk": look.Risk, "number": look.Number, "count": look.Count, "date": look.Date,
+		"decimal": humanize.Ftoa, "kind": look.Kind, "icon": look.Icon,
+		"name": draw.Name, "bar": draw.Bar, "fall": draw.Fall, "trend": draw.Trend,
+		"join": strings.Join,
+		"add":  func(a, b int) int { return a + b },
+		"sub":  func(a, b int) int { return a - b },
+	}).ParseFS(pageFiles, "page/*.html"))
+})
+
+// HTML writes the report of an analysis. The same analysis always gives the same bytes.
+func HTML(w io.Writer, a *workspace.Analysis) error {
+	p, err := newPage(a)
+	if err != nil {
+		return err
+	}
+	var out strings.Builder
+	if err := pageTemplate().Execute(&out, p); err != nil {
+		return err
+	}
+	_, err = io.WriteString(w, look.Plain(out.String()))
+	return err
+}

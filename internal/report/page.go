@@ -1,0 +1,158 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"glacis/internal/report/draw"
+	"glacis/internal/report/look"
+	"glacis/internal/workspace"
+)
+
+// How much of a long list is open to view. The rest is folded away, not left out.
+const (
+	shownGaps     = 4
+	shownFalls    = 10
+	shownTargets  = 6 // of each group
+	shownFindings = 10
+	shownSources  = 10
+)
+
+// page is an analysis arranged for the templates.
+type page struct {
+	*workspace.Analysis
+	Headline, Period string
+	// Entries counts all entries, and EntriesExposed those with a path.
+	Entries, EntriesExposed int
+	Now, After              tally
+	// Worst is the likeliest path of all.
+	Worst *pathView
+
+	Gaps        folded[string]
+	Falls       folded[fixView]
+	FixViews    []fixView
+	Groups      []targetGroup
+	Figures     []draw.Figure
+	TopPaths    []*pathView
+	TargetPaths []*pathView
+	ClassViews  []classView
+	FindingRows folded[findingView]
+	SourceRows  folded[workspace.Source]
+	Kinds       []kindCount
+
+	chosen draw.Chosen
+	cards  map[string]*pathView
+}
+
+// folded is a list whose end is folded away.
+type folded[T any] struct{ Shown, Rest []T }
+
+func fold[T any](list []T, shown int) folded[T] {
+	if len(list) <= shown+1 { // a fold takes as much room as one row
+		return folded[T]{Shown: list}
+	}
+	return folded[T]{list[:shown], list[shown:]}
+}
+
+type fixView struct {
+	workspace.Fix
+	Number int
+	// Before is the risk before this fix, and Top the risk before all.
+	Before, Top float64
+}
+
+// Drop is how far the fix lowers the risk.
+func (f fixView) Drop() float64 { return max(0, f.Before-f.RiskAfter) }
+
+type findingView struct {
+	workspace.Finding
+	// Chosen is the number of its fix among the chosen, or 0.
+	Chosen int
+}
+
+type kindCount struct {
+	Kind  string
+	Count int
+}
+
+func newPage(a *workspace.Analysis) (*page, error) {
+	p := &page{
+		Analysis: a, Period: period(a.Sources), Now: count(a.Targets), After: count(a.TargetsAfter),
+		Gaps: fold(a.Warnings, shownGaps), SourceRows: fold(a.Sources, shownSources),
+		chosen: draw.Choose(a.Fixes), cards: map[string]*pathView{},
+	}
+	for _, c := range a.Classes {
+		p.Entries += c.Entries
+		p.EntriesExposed += c.Exposed
+	}
+	p.Headline = p.headline()
+	p.arrangeFixes()
+	err := p.arrangePaths()
+	p.arrangeTargets()
+
+	var findings []findingView
+	for _, f := range a.Findings {
+		view := findingView{Finding: f}
+		if f.Fix != nil {
+			view.Chosen = p.chosen[f.Fix.ID]
+		}
+		findings = append(findings, view)
+	}
+	p.FindingRows = fold(findings, shownFindings)
+
+	for _, kind := range slices.Sorted(maps.Keys(a.Nodes)) {
+		p.Kinds = append(p.Kinds, kindCount{kind, a.Nodes[kind]})
+	}
+	slices.SortStableFunc(p.Kinds, func(a, b kindCount) int { return cmp.Compare(b.Count, a.Count) })
+	return p, err
+}
+
+func (p *page) arrangeFixes() {
+	top := 0.0
+	if p.Risk != nil {
+		top = *p.Risk
+	}
+	before := top
+	for i, f := range p.Fixes {
+		p.FixViews = append(p.FixViews, fixView{Fix: f, Number: i + 1, Before: before, Top: top})
+		before = f.RiskAfter
+	}
+	p.Falls = fold(p.FixViews, shownFalls)
+}
+
+// headline is the answer in one sentence. It claims no safety for what was not assessed.
+func (p *page) headline() string {
+	switch {
+	case p.Risk == nil:
+		return "The risk could not be assessed from this data"
+	case len(p.Fixes) > 0 && p.RiskAfter != nil:
+		return fmt.Sprintf("%s the risk from %s to %s",
+			look.Count(len(p.Fixes), "fix lowers", "fixes lower"), look.Risk(*p.Risk), look.Risk(*p.RiskAfter))
+	case p.Now.Reached > 0:
+		return fmt.Sprintf("An intruder can reach %s of %s", look.Number(p.Now.Reached), look.Count(len(p.Targets), "target", "targets"))
+	case p.Now.NotAssessed > 0:
+		return fmt.Sprintf("No path was found, but %s not be assessed", look.Count(p.Now.NotAssessed, "target could", "targets could"))
+	}
+	return "No path to a target was found in this data"
+}
+
+// period words the days on which the sources were collected. A source without a date says nothing of that.
+func period(sources []workspace.Source) string {
+	var days []time.Time
+	for _, s := range sources {
+		if s.Dated {
+			days = append(days, s.Collected)
+		}
+	}
+	if len(days) == 0 {
+		return ""
+	}
+	first, last := look.Date(slices.MinFunc(days, time.Time.Compare)), look.Date(slices.MaxFunc(days, time.Time.Compare))
+	if first == last {
+		return last
+	}
+	return first + " to " + last
+}
