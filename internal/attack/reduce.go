@@ -253,32 +253,3 @@ func (r *reducer) build() *Reduction {
 	}
 	return reduced
 }
-
-// Crowded returns, for each fix, whether all that it does is set one state apart from more than limit states that
-// are otherwise alike, such as taking one account out of a large group.
-func (s *Scenario) Crowded(o *Overlay, limit int) []bool {
-	core := s.Core()
-	if o != nil {
-		core = s.Reduce(o, func(FixID) bool { return false })
-	}
-	size := make([]int32, s.States())
-	for _, c := range core.class {
-		if c != NoState {
-			size[c]++
-		}
-	}
-	crowded, source := slices.Repeat([]bool{true}, len(s.Fixes)), slices.Repeat([]State{NoState}, len(s.Fixes))
-	for _, id := range s.relevance().steps {
-		from := s.steps[id].from
-		if core.class[from] == NoState {
-			continue
-		}
-		for _, f := range s.fixesOf(id) {
-			if int(size[core.class[from]]) <= limit || source[f] != NoState && source[f] != from {
-				crowded[f] = false
-			}
-			source[f] = from
-		}
-	}
-	return crowded
-}

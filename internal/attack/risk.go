@@ -1,9 +1,6 @@
 package attack
 
-import (
-	"cmp"
-	"slices"
-)
+import "slices"
 
 // view is one search of an evaluation: forwards from one entry, or backwards from one target for a pool of entries.
 type view struct {
@@ -206,23 +203,6 @@ func (o *Outcome) Loads() []float64 {
 		}
 	}
 	return loads
-}
-
-// NearestLoads estimates the loads with one search for each group of targets, however large the scenario: each entry
-// takes its likeliest path to any target of the group.
-func (s *Scenario) NearestLoads(o *Overlay) []Load {
-	groups, sides := s.groups(), s.sidesFrom(s.starts(), o)
-	loads := make([][]Load, len(groups))
-	s.each(len(groups), func(i int) {
-		t, mass := s.backward(groups[i], o, sides), make([]float64, s.States())
-		for _, e := range s.Entries {
-			mass[e.State] += e.Weight * t.cost[e.State].likelihood()
-		}
-		loads[i] = s.loads(sight{view{pool: &pool{}}, t, sides}, mass)
-	})
-	all := slices.Concat(loads...)
-	slices.SortFunc(all, func(a, b Load) int { return cmp.Or(cmp.Compare(b.Risk, a.Risk), cmp.Compare(a.Fix, b.Fix)) })
-	return all
 }
 
 // groups returns the targets' states, group by group.

@@ -112,3 +112,11 @@ func (t *Table) Remedy(name string) RemedyID {
 	}
 	return RemedyID(i)
 }
+
+// Reported is the kind of a step that another collector reports and the table does not have.
+var Reported = Kind{
+	Probability: 0.7,
+	Technique:   "T1078",
+	Explanation: "Another collector reports that {from} can take control of {to} this way.",
+	Remedy:      "remove-relationship",
+}

@@ -16,14 +16,6 @@ var understood = strings.Fields(`MemberOf MemberOfLocalGroup HasSIDHistory Conta
 	RemoteInteractiveLogonRight GetChanges GetChangesAll GetChangesInFilteredSet LocalToComputer
 	PublishedTo HostsCAService Enroll AutoEnroll ManageCA ManageCertificates WritePKIEnrollmentFlag WritePKINameFlag`)
 
-// otherCollectors is the step for an edge that its collector calls traversable and that the table does not have.
-var otherCollectors = attack.Kind{
-	Probability: 0.7,
-	Technique:   "T1078",
-	Explanation: "Another collector reports that {from} can take control of {to} this way.",
-	Remedy:      "remove-relationship",
-}
-
 // otherSteps takes every other edge as a step if the table or its collector says that it is one, and reports the rest.
 func (d *deriver) otherSteps() {
 	type treatment struct {
@@ -53,7 +45,7 @@ func (d *deriver) otherSteps() {
 			unknown[name]++
 			continue
 		case last.kind == attack.Silent:
-			last.kind = d.b.Table.Define(name, otherCollectors)
+			last.kind = d.b.Table.Define(name, attack.Reported)
 		}
 		s := attack.Step{From: holds(e.From), To: holds(e.To), Kind: last.kind, Fact: fact(i)}
 		if !d.places.needed[e.From] && d.b.Table.Kinds[s.Kind].Remedy != "" {

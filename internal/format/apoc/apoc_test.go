@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"glacis/internal/format/apoc"
-	"glacis/internal/format/bloodhound"
 	"glacis/internal/format/scan/scantest"
 	"glacis/internal/testkit"
 	"glacis/internal/twin"

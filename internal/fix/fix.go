@@ -1,0 +1,110 @@
+// Package fix chooses the set of fixes that lowers risk most within a budget.
+//
+// This is network interdiction, which is NP-hard, and not submodular either: of two parallel rights, neither is worth
+// anything alone. So the search has three stages, each of which can only improve on the last. A greedy stage follows
+// the risk that a fix displaces, and takes whole cuts as one move. An exchange stage drops a move and spends its cost
+// anew. Branch and bound then proves the plan best on a small graph, and on a large one improves it while a fixed
+// amount of work lasts. Work is counted in steps searched, not in seconds, so the answer is the same on any machine.
+package fix
+
+import (
+	"math"
+	"slices"
+
+	"glacis/internal/attack"
+)
+
+// Costs returns what a fix costs, which is more than zero: +Inf if it must not be proposed.
+type Costs func(attack.FixID) float64
+
+const (
+	// Up to smallGraph steps, every fix is weighed. In a larger graph a fix that only sets one state apart from more
+	// than crowd others is left out, unless that state is among the busiest.
+	smallGraph = 20_000
+	crowd      = 8
+	busiest    = 256
+	// rounds is how often the fixes to weigh are picked anew while budget is left.
+	rounds = 3
+)
+
+// Choose returns the fixes, in the order in which to make them. A fix that a service needs is chosen only with budget
+// that no other fix can use.
+func Choose(s *attack.Scenario, budget float64, cost Costs) []attack.FixID {
+	var plan []attack.FixID
+	var made *attack.Overlay
+	for _, needed := range []attack.FixFlag{attack.Needed, 0} {
+		for range rounds {
+			offered := func(f attack.FixID) bool {
+				return s.Fixes[f].Flags&needed == 0 && cost(f) <= budget+slack && !slices.Contains(plan, f)
+			}
+			more, left := chooseAmong(s, made, budget, cost, offered)
+			for _, f := range more {
+				budget -= cost(f)
+			}
+			plan, made = append(plan, more...), s.With(made, more...)
+			if left == 0 || budget < slack {
+				return plan
+			}
+			if len(more) == 0 || s.Steps() <= smallGraph {
+				break
+			}
+		}
+		if !slices.ContainsFunc(s.Fixes, func(f attack.Fix) bool { return f.Flags&attack.Needed != 0 }) {
+			break
+		}
+	}
+	return plan
+}
+
+// chooseAmong returns more fixes, and the risk that they leave.
+func chooseAmong(s *attack.Scenario, made *attack.Overlay, budget float64, cost Costs, offered func(attack.FixID) bool) ([]attack.FixID, float64) {
+	weighed := offered
+	if s.Steps() > smallGraph {
+		crowded := s.Crowded(made, crowd, busiest)
+		weighed = func(f attack.FixID) bool { return !crowded[f] && offered(f) }
+	}
+	reduced := s.Reduce(made, weighed)
+	costs := make([]float64, len(reduced.Original))
+	for i, f := range reduced.Original {
+		costs[i] = cost(f)
+	}
+	best := solve(reduced.Scenario, costs, budget)
+	chosen := best.fixes()
+	for i, f := range chosen {
+		chosen[i] = reduced.Original[f]
+	}
+	return chosen, best.Risk
+}
+
+// The work that one solution may take: so many evaluations of the whole graph, within these limits.
+const (
+	evaluations = 400
+	leastWork   = 3_000_000
+	mostWork    = 40_000_000
+)
+
+func solve(s *attack.Scenario, costs []float64, budget float64) plan {
+	start := plan{Outcome: s.Quick(mostWork / 100).Evaluate()}
+	v := &solver{costs: costs, budget: budget, start: start, tolerance: start.Risk * 1e-9}
+	v.work = min(max(evaluations*start.Work, leastWork), mostWork)
+	best := v.greedy(start, v.work/2)
+	for _, baseline := range []plan{v.busiest(false), v.busiest(true)} {
+		if v.better(baseline, best) {
+			best = baseline
+		}
+	}
+	best = v.exchange(best)
+	v.branch(start, &best)
+
+	// Among the chosen fixes alone, the greedy stage finds the order in which they pay soonest.
+	chosen := v.withoutIdle(best).fixes()
+	if len(chosen) < len(best.fixes()) {
+		chosen = v.withoutIdle(v.greedy(v.with(start, chosen...), 0)).fixes()
+	}
+	v.costs = slices.Repeat([]float64{math.Inf(1)}, len(costs))
+	for _, f := range chosen {
+		v.costs[f] = costs[f]
+	}
+	ordered := v.greedy(start, mostWork/8)
+	return v.with(ordered, slices.DeleteFunc(chosen, ordered.has)...)
+}

@@ -1,0 +1,175 @@
+package fix
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"glacis/internal/attack"
+)
+
+// slack absorbs the rounding of sums of costs.
+const slack = 1e-9
+
+// plan is some fixes and the risk that they leave.
+type plan struct {
+	*attack.Outcome
+	moves [][]attack.FixID // the fixes of one move pay together
+	cost  float64
+}
+
+func (p plan) fixes() []attack.FixID   { return slices.Concat(p.moves...) }
+func (p plan) has(f attack.FixID) bool { return slices.Contains(p.fixes(), f) }
+
+type solver struct {
+	costs     []float64
+	budget    float64
+	start     plan
+	tolerance float64 // risks that differ by less are equal
+	work      int     // what is left
+}
+
+// with returns a plan after one more move.
+func (v *solver) with(p plan, move ...attack.FixID) plan {
+	if len(move) == 0 {
+		return p
+	}
+	p.Outcome, p.moves = p.With(move...), append(slices.Clip(p.moves), move)
+	for _, f := range move {
+		p.cost += v.costs[f]
+	}
+	v.work -= p.Work + len(v.costs)
+	return p
+}
+
+func (v *solver) better(a, b plan) bool {
+	return a.Risk < b.Risk-v.tolerance || a.Risk <= b.Risk+v.tolerance && a.cost < b.cost-slack
+}
+
+// ranked returns the fixes that the plan can still afford and that carry any load, the most for its cost first.
+// Of equals the one nearest to a target comes first, as a reduction numbers them so.
+func (v *solver) ranked(p plan, loads []float64) []attack.FixID {
+	var fixes []attack.FixID
+	made := p.fixes()
+	for f, load := range loads {
+		if load > v.tolerance && p.cost+v.costs[f] <= v.budget+slack && !slices.Contains(made, attack.FixID(f)) {
+			fixes = append(fixes, attack.FixID(f))
+		}
+	}
+	slices.SortStableFunc(fixes, func(a, b attack.FixID) int {
+		return cmp.Compare(float32(loads[b]/v.costs[b]), float32(loads[a]/v.costs[a]))
+	})
+	return fixes
+}
+
+// greedy adds the move with the best gain for its cost until none gains. It spreads the work over the moves, but
+// always tries a few candidates for each.
+func (v *solver) greedy(p plan, work int) plan {
+	const fewest = 3
+	for end := v.work - work; ; {
+		loads := p.Loads()
+		stop := v.work - (v.work-end)/int(min(max(v.budget-p.cost, 1), 8))
+		best, bestRate := p, 0.0
+		for i, f := range v.ranked(p, loads) {
+			rate := loads[f] / v.costs[f]
+			if rate <= bestRate+v.tolerance || i >= fewest && v.work < stop && (bestRate > 0 || v.work < end) {
+				break
+			}
+			// Follow the risk that f displaces, cutting it wherever it goes, while the move could still be the best.
+			for next, move, cut := p, []attack.FixID(nil), f; ; {
+				next, move = v.with(next, cut), append(slices.Clip(move), cut)
+				spent := next.cost - p.cost
+				if gain := p.Risk - next.Risk; gain/spent > bestRate+v.tolerance {
+					best, bestRate = plan{next.Outcome, append(slices.Clip(p.moves), move), next.cost}, gain/spent
+				}
+				displaced := next.Loads()
+				for j := range displaced {
+					displaced[j] -= loads[j]
+				}
+				further := v.ranked(next, displaced)
+				if len(further) == 0 || loads[f]/(spent+v.costs[further[0]]) <= bestRate+v.tolerance {
+					break
+				}
+				cut = further[0]
+			}
+		}
+		if bestRate == 0 {
+			return p
+		}
+		p = best
+	}
+}
+
+// busiest is the usual advice, to cut whatever carries the most, with or without a new look after each cut.
+func (v *solver) busiest(lookAgain bool) plan {
+	p := v.start
+	for {
+		var move []attack.FixID
+		cost := p.cost
+		for _, f := range v.ranked(p, p.Loads()) {
+			if cost+v.costs[f] <= v.budget+slack && (!lookAgain || len(move) == 0) {
+				move, cost = append(move, f), cost+v.costs[f]
+			}
+		}
+		if p = v.with(p, move...); len(move) == 0 || !lookAgain {
+			return p
+		}
+	}
+}
+
+// exchange drops each move in turn, the last first, and spends its cost on other fixes.
+func (v *solver) exchange(best plan) plan {
+	keep := v.work / 2
+	for i := len(best.moves) - 1; i >= 0 && v.work > keep && best.Risk > 0; i-- {
+		others := slices.Delete(slices.Clone(best.moves), i, i+1)
+		rest := v.with(v.start, slices.Concat(others...)...)
+		rest.moves = others
+		banned := best.moves[i][0]
+		cost := v.costs[banned]
+		v.costs[banned] = math.Inf(1)
+		other := v.greedy(rest, (v.work-keep)/4)
+		if v.costs[banned] = cost; v.better(other, best) {
+			best, i = other, len(other.moves)
+		}
+	}
+	return best
+}
+
+// branch searches all plans that extend p. A better plan must hold a fix that now carries load, so it tries each of
+// those in turn and bans it afterwards. The loads that the budget can still buy bound what a branch can gain.
+func (v *solver) branch(p plan, best *plan) {
+	if v.better(p, *best) {
+		*best = p
+	}
+	loads := p.Loads()
+	ranked := v.ranked(p, loads)
+	for i, f := range ranked {
+		least, left := p.Risk, v.budget-p.cost
+		for _, g := range ranked[i:] {
+			if least -= loads[g] * min(1, left/v.costs[g]); left <= v.costs[g] {
+				break
+			}
+			left -= v.costs[g]
+		}
+		if v.work < 0 || least > best.Risk+v.tolerance {
+			return
+		}
+		cost := v.costs[f]
+		if max(least, 0) < best.Risk-v.tolerance || p.cost+cost < best.cost-slack {
+			v.branch(v.with(p, f), best)
+		}
+		v.costs[f] = math.Inf(1)
+		defer func() { v.costs[f] = cost }()
+	}
+}
+
+// withoutIdle drops the fixes that others have made pointless.
+func (v *solver) withoutIdle(p plan) plan {
+	for _, f := range p.fixes() {
+		others := slices.DeleteFunc(p.fixes(), func(g attack.FixID) bool { return g == f })
+		if without := v.with(v.start, others...); without.Risk <= p.Risk+v.tolerance {
+			p = without
+		}
+	}
+	return p
+}
