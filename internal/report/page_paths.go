@@ -35,7 +35,8 @@ type stepView struct {
 
 type classView struct {
 	workspace.EntryClass
-	Views []*pathView
+	Views   []*pathView
+	Figures []draw.Figure
 }
 
 func (p *page) arrangePaths() (err error) {
@@ -49,10 +50,17 @@ func (p *page) arrangePaths() (err error) {
 		for _, path := range c.Paths {
 			class.Views = append(class.Views, p.card(path))
 		}
+		if class.Figures, err = p.figures(c.Paths); err != nil {
+			return err
+		}
 		p.ClassViews = append(p.ClassViews, class)
 	}
-	p.Figures, err = draw.Figures(p.Paths[:min(len(p.Paths), drawnPaths)], p.chosen, figureWidth)
+	p.Figures, err = p.figures(p.Paths)
 	return err
+}
+
+func (p *page) figures(paths []workspace.Path) ([]draw.Figure, error) {
+	return draw.Figures(paths[:min(len(paths), drawnPaths)], p.chosen, figureWidth)
 }
 
 // card makes the card of a path, and remembers the first card of each path for others to link to.

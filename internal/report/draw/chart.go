@@ -59,6 +59,9 @@ func Trend(moments []workspace.Moment) template.HTML {
 		}
 		if m.Risk == nil {
 			c.add(`<line class="unknown" x1="%.1f%%" x2="%.1[1]f%%" y1="%.0f" y2="%.0f"><title>%s: not assessed</title></line>`, x(i), ceiling, floor, date)
+			if labelled {
+				c.add(`<text class="missing" x="%.1f%%" y="%.0f">not assessed</text>`, x(i), ceiling-8)
+			}
 			continue
 		}
 		risk := escape(look.Risk(*m.Risk))

@@ -34,15 +34,15 @@ type Drawing struct {
 	Graph
 	Width, Height float64
 
-	direction Direction
-	places    dagro.LayoutOutput
-	boxText   [][]string // for each box the lines of its name, and then its line about it
-	labels    []string
+	places  dagro.LayoutOutput
+	boxText [][]string // for each box the lines of its name, and then its line about it
+	labels  []string
+	turns   []turn
 }
 
 // Lay puts a graph's boxes in layers.
 func Lay(g Graph, direction Direction) (*Drawing, error) {
-	d := &Drawing{Graph: g, direction: direction}
+	d := &Drawing{Graph: g}
 	if len(g.Boxes) == 0 {
 		return d, nil
 	}
@@ -80,10 +80,14 @@ func Lay(g Graph, direction Direction) (*Drawing, error) {
 
 func labelWidth(label string) float64 { return textWidth(label, smallSize) + 12 }
 
-// Fit lays a graph out across if it then stays within a width, and otherwise downwards.
+// Fit lays a graph out to stay within a width: across in one row or several if it can, and otherwise downwards.
 func Fit(g Graph, width float64) (*Drawing, error) {
-	if d, err := Lay(g, Across); err == nil && d.Width <= width {
-		return d, nil
+	across, err := Lay(g, Across)
+	if err != nil || across.Width <= width {
+		return across, err
+	}
+	if rows := across.inRows(width); rows != nil {
+		return rows, nil
 	}
 	return Lay(g, Down)
 }

@@ -5,6 +5,7 @@ import (
 	"html"
 	"html/template"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/d2lang/dagro"
@@ -37,6 +38,10 @@ func (d *Drawing) svg(head string) template.HTML {
 		`role="img" aria-label="Attack paths">%s`+"\n", width, height, head)
 	if len(d.Boxes) == 0 {
 		c.add(`<text class="about" x="16" y="28">No path to draw</text>`)
+	}
+	for _, t := range d.turns {
+		from, to := d.places.Nodes[t.from], d.places.Nodes[t.to]
+		c.add(`<path class="turn" d="%s"/>`, smooth([]dagro.Point{{X: from.X, Y: from.Y}, {X: from.X, Y: t.y}, {X: to.X, Y: t.y}, {X: to.X, Y: to.Y}}))
 	}
 	for i := range d.Arrows {
 		d.arrow(&c, i)
@@ -87,21 +92,31 @@ func (d *Drawing) label(c *canvas, i int) {
 		d.Arrows[i].classes(), i, at.X, at.Y, escape(d.Arrows[i].Hint), -width/2, width, labelHeight, escape(d.labels[i]))
 }
 
-// arrow draws a smooth line through the layout's points, and a head along its last stretch.
+// arrow draws a line through the layout's points, and a head along its last stretch.
 func (d *Drawing) arrow(c *canvas, i int) {
 	const head = 7
-	points := d.places.Edges[i].Points
-	tip, before := points[len(points)-1], points[len(points)-2]
-	c.add(`<g class="arrow%s"><path class="route" d="M%.0f %.0f`, d.Arrows[i].classes(), points[0].X, points[0].Y)
-	for j := 1; j < len(points)-1; j++ {
-		p, next := points[j], points[j+1]
-		in, out := towards(p, points[j-1], 24), towards(p, next, 24)
+	points := slices.Clone(d.places.Edges[i].Points)
+	last := len(points) - 1
+	tip, before := points[last], points[last-1]
+	points[last] = towards(tip, before, head-1)
+	angle := math.Atan2(tip.Y-before.Y, tip.X-before.X) * 180 / math.Pi
+	c.add(`<g class="arrow%s"><path class="route" d="%s"/><path class="head" transform="translate(%.1f %.1f) rotate(%.0f)" d="M0 0l-%d-4v8z"/></g>`+"\n",
+		d.Arrows[i].classes(), smooth(points), tip.X, tip.Y, angle, head)
+}
+
+// smooth returns the path data of a line through points, with its corners rounded.
+func smooth(points []dagro.Point) string {
+	const radius = 24
+	var c canvas
+	last := len(points) - 1
+	c.add("M%.1f %.1f", points[0].X, points[0].Y)
+	for i := 1; i < last; i++ {
+		p := points[i]
+		in, out := towards(p, points[i-1], radius), towards(p, points[i+1], radius)
 		c.add("L%.1f %.1fQ%.1f %.1f %.1f %.1f", in.X, in.Y, p.X, p.Y, out.X, out.Y)
 	}
-	end := towards(tip, before, head-1)
-	angle := math.Atan2(tip.Y-before.Y, tip.X-before.X) * 180 / math.Pi
-	c.add(`L%.1f %.1f"/><path class="head" transform="translate(%.1f %.1f) rotate(%.0f)" d="M0 0l-%d-4v8z"/></g>`+"\n",
-		end.X, end.Y, tip.X, tip.Y, angle, head)
+	c.add("L%.1f %.1f", points[last].X, points[last].Y)
+	return c.String()
 }
 
 // towards returns the point that lies a distance from p on the way to q, but no further than halfway.

@@ -37,10 +37,10 @@ func Icon(kind string) template.HTML {
 	return template.HTML(`<svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d="` + Outline(kind) + `"/></svg>`)
 }
 
-// Logo is the plan of a star fort, whose outer slope is a glacis.
+// Logo is the plan of a fort with four bastions, whose outer slope is a glacis.
 const Logo template.HTML = `<svg xmlns="http://www.w3.org/2000/svg" class="logo" viewBox="0 0 32 32" aria-hidden="true">` +
-	`<path fill="#4f9cf9" fill-rule="evenodd" d="M16 1l5.5 8.4 9.7 2.7-6.3 7.8.5 10L16 26.4l-9.4 3.5.5-10L.8 12.1l9.7-2.7z` +
-	`M16 22.8l5.5-4-2.1-6.5h-6.8l-2.1 6.5z"/></svg>`
+	`<path fill="#4f9cf9" fill-rule="evenodd" d="M1 1l11 2.5v3h8v-3L31 1l-2.5 11h-3v8h3L31 31l-11-2.5v-3h-8v3L1 31l2.5-11h3v-8h-3z` +
+	`M16 10.5 10.5 16l5.5 5.5 5.5-5.5z"/></svg>`
 
 // Kind words a kind of node.
 func Kind(kind string) string {
