@@ -1,6 +1,7 @@
 package twin
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/bits"
@@ -115,6 +116,20 @@ func maskLength(text string) int {
 // AllPorts returns every port of TCP and UDP.
 func AllPorts() []Ports { return []Ports{{TCP, 0, 65535}, {UDP, 0, 65535}} }
 
+// JoinPorts sorts runs of ports in place, and joins those that overlap or touch.
+func JoinPorts(runs []Ports) []Ports {
+	slices.SortFunc(runs, func(a, b Ports) int { return cmp.Or(cmp.Compare(a.Transport, b.Transport), cmp.Compare(a.First, b.First)) })
+	joined := runs[:0]
+	for _, r := range runs {
+		if n := len(joined) - 1; n >= 0 && joined[n].Transport == r.Transport && int(r.First) <= int(joined[n].Last)+1 {
+			joined[n].Last = max(joined[n].Last, r.Last)
+		} else {
+			joined = append(joined, r)
+		}
+	}
+	return joined
+}
+
 // ErrUnknownService marks a name that is neither a port nor a known protocol.
 var ErrUnknownService = errors.New("is not a port, a range or a known protocol: write it like tcp/443 or udp/5000-5010")
 
@@ -173,7 +188,7 @@ func ParseServices(protocol string, items []string) ([]Ports, error) {
 		}
 		all = append(all, runs...)
 	}
-	return all, nil
+	return JoinPorts(all), nil
 }
 
 func foldWord(s string) string {
@@ -246,9 +261,7 @@ func DescribePorts(runs []Ports) string {
 		case r.First != r.Last:
 			word += "-" + strconv.Itoa(int(r.Last))
 		}
-		if !slices.Contains(words, word) {
-			words = append(words, word)
-		}
+		words = append(words, word)
 	}
 	return strings.Join(words, ", ")
 }
