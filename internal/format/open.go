@@ -163,7 +163,15 @@ type fileError struct {
 	error
 }
 
-func (e fileError) Error() string { return e.file + ": " + e.error.Error() }
+func (e fileError) Error() string {
+	// An error about a table starts with the file's bare name, and goes on with the line or the sheet.
+	rest, named := strings.CutPrefix(e.error.Error(), strings.TrimSuffix(filepath.Base(e.file), ".gz"))
+	if named && strings.IndexAny(rest, ":,") == 0 {
+		return e.file + rest
+	}
+	return e.file + ": " + e.error.Error()
+}
+
 func (e fileError) Unwrap() error { return e.error }
 
 // cancellable ends a read soon after its context does, and remembers why the stream itself failed.
@@ -220,6 +228,9 @@ func (o Options) read(ctx context.Context, in *input) error {
 	digest := xxhash.New()
 	stream := &cancellable{ctx: ctx, Reader: io.TeeReader(content, digest)}
 	in.facts, err = in.format.Read(&File{Reader: stream, Name: name, Site: o.Site, Head: head, dir: in.dir, guard: in.guard})
+	if errors.Is(err, errOtherFormat) && !in.named {
+		in.format, err = nil, nil
+	}
 	if err == nil {
 		_, err = io.Copy(io.Discard, stream) // an archive's checksum is verified at its end
 	}

@@ -177,3 +177,16 @@ func (t *Table) Fail(column int, err error) {
 		t.err = t.Errorf("%w", err)
 	}
 }
+
+// Lines names the first few of some lines for a warning: "line 3", or "lines 3, 4, 5, 8, 9 and 12 more".
+func Lines(lines []int) string {
+	const shown = 5
+	list := strings.ReplaceAll(strings.Trim(fmt.Sprint(lines[:min(len(lines), shown)]), "[]"), " ", ", ")
+	switch {
+	case len(lines) == 1:
+		return "line " + list
+	case len(lines) > shown:
+		return fmt.Sprintf("lines %s and %d more", list, len(lines)-shown)
+	}
+	return "lines " + list
+}

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"unicode"
 
-	"go4.org/netipx"
-
 	"glacis/internal/twin"
 )
 
@@ -75,11 +73,4 @@ func (c *converter) sides(words []string) (names []string) {
 		}
 	}
 	return names
-}
-
-func networksOf(a twin.Addresses) (networks []netip.Prefix) {
-	for _, r := range a.Ranges {
-		networks = netipx.IPRangeFrom(r.First, r.Last).AppendPrefixes(networks)
-	}
-	return networks
 }

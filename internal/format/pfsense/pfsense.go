@@ -115,7 +115,7 @@ func (c *converter) readInterfaces() {
 	for _, r := range c.Routes {
 		for _, g := range slices.Concat(c.Gateways, c.NewGateways) {
 			if side := c.side(g.Interface); g.Name == r.Gateway && side != nil && !r.Disabled.on() {
-				side.Routed = append(side.Routed, networksOf(c.addresses(r.Network))...)
+				side.Routed = append(side.Routed, c.addresses(r.Network).Networks()...)
 			}
 		}
 	}

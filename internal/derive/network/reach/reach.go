@@ -52,9 +52,6 @@ func Build(facts *twin.Segmentation, endpoints []Endpoint) *Map {
 	s.flood()
 
 	flat := len(s.Flows) == 0 && len(routers) == 0
-	if flat && len(endpoints) > 0 {
-		s.warn("no flows or router's rules are known, so the network is taken to be flat: every host reaches every other")
-	}
 	links := s.throughHosts(s.withFlows(s.arrived, flat))
 	s.markControl(links)
 

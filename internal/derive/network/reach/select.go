@@ -16,9 +16,6 @@ func (l *layout) not(a selection) selection {
 	return selection{l.everything.without(a.must), l.everything.without(a.may)}
 }
 
-// outsideNames mean the internet unless a zone or a host has the name.
-var outsideNames = []string{"wan", "outside", "external", "untrust", "public"}
-
 // named returns the segments of a zone or host.
 func (l *layout) named(name string) (segments set, ok bool) {
 	name = fold(name)
@@ -29,7 +26,7 @@ func (l *layout) named(name string) (segments set, ok bool) {
 	for _, i := range l.hosts[name] {
 		runs = append(runs, one(l.segmentOf[i])...)
 	}
-	if len(runs) == 0 && slices.Contains(outsideNames, name) {
+	if len(runs) == 0 && twin.MeansInternet(name) {
 		return one(Internet), true
 	}
 	return gather(runs), len(runs) > 0

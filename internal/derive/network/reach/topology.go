@@ -50,6 +50,10 @@ func (s *site) connect(routers []*device) []*device {
 	}
 	passages := s.claimRouted(placed)
 	for id := range s.everything.without(s.lost).all() {
+		// A router's file seldom gives IPv6 networks, but a zone's addresses of both versions are on the same wire.
+		if g := s.segments[id]; s.placeOf[id] < 0 && g.address.Is6() {
+			s.placeOf[id] = s.placeOf[s.areas[g.area].segments[0].lo]
+		}
 		if s.placeOf[id] < 0 {
 			if s.placeOf[id] = stray; id == Internet || s.public.has(id) {
 				s.placeOf[id] = outside
