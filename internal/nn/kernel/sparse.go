@@ -2,7 +2,7 @@ package kernel
 
 import "fmt"
 
-// lookAhead is how many entries ahead the tiles prefetch. Every index array has that much valid padding.
+// lookAhead is how many entries ahead the tiles prefetch, as in the generator. Every index array has that much valid padding.
 const lookAhead = 16
 
 // sumTile sets each row of dst, as wide as the tile, to init plus the weighted rows of src that its entries name.
@@ -114,30 +114,5 @@ func (s *set) dots(p *Sparse, out []float32, lo int, a, b Matrix) {
 		t := widest(s.dotTiles, a.Cols-j)
 		t.run(&out[0], &a.Data[j], &b.Data[j], &p.start[lo], &p.index[0], a.Rows, 4*a.RowStep, 4*b.RowStep)
 		j += t.width
-	}
-}
-
-// AddRows adds every row of m to sum.
-func AddRows(sum []float32, m Matrix) {
-	for i := range m.Rows {
-		Add.Apply(sum, sum, m.Row(i), 0)
-	}
-}
-
-// AddPicked adds row rows[i] of src to row i of dst, skipping negative rows.
-func AddPicked(dst, src Matrix, rows []int32) {
-	for i, r := range rows {
-		if r >= 0 {
-			Add.Apply(dst.Row(i), dst.Row(i), src.Row(int(r)), 0)
-		}
-	}
-}
-
-// AddScattered adds row i of src to row rows[i]-first of dst, skipping those that fall outside dst.
-func AddScattered(dst, src Matrix, rows []int32, first int) {
-	for i, r := range rows {
-		if at := int(r) - first; at >= 0 && at < dst.Rows {
-			Add.Apply(dst.Row(at), dst.Row(at), src.Row(i), 0)
-		}
 	}
 }
