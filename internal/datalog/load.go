@@ -21,7 +21,7 @@ func (p *Program) Load(file, text string) error {
 		case e.Kind == Compound && e.Name == "interaction_rule":
 			return p.describedRule(at, e)
 		case e.is(":-", 2):
-			return p.addRule(&Rule{Place: at, Number: -1}, e.Args[0], e.Args[1])
+			return p.addRule(&Rule{Place: at, Number: -1, Weight: 1}, e.Args[0], e.Args[1])
 		}
 		fact, err := p.Atom(at, e)
 		if err == nil {
@@ -63,7 +63,7 @@ func (p *Program) describedRule(at Place, e Expr) error {
 	if len(e.Args) != 2 {
 		return at.errorf("expected interaction_rule((Conclusion :- Conditions), rule_desc(Text, Weight))")
 	}
-	rule := &Rule{Place: at, Number: p.numbered, Text: e.Args[1].Name}
+	rule := &Rule{Place: at, Number: p.numbered, Weight: 1, Text: e.Args[1].Name}
 	p.numbered++
 	if about := e.Args[1].Args; len(about) > 0 {
 		rule.Text = about[0].Name

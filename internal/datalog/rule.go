@@ -11,7 +11,7 @@ type Rule struct {
 	Head *Pred
 
 	// From interaction_rule(…, rule_desc(Text, Weight, Name)). Such rules are numbered from 0 in the order they
-	// were loaded. A plain clause has the number -1.
+	// were loaded. A plain clause has the number -1. The weight is 1 unless it is stated.
 	Number int
 	Text   string
 	Weight float64

@@ -11,18 +11,20 @@ import (
 	"glacis/internal/twin"
 )
 
-// Kind returns the kind of step that a rule makes, and the step's probability. That is the kind's, times the
-// rule's weight if it has one.
+// Kind returns the kind of step that a rule makes, and the step's probability: the kind's, times the rule's weight.
+// A rule that names a kind which the table lacks defines it.
 func Kind(table *attack.Table, r *datalog.Rule) (attack.KindID, float64) {
-	kind, named := table.Lookup(r.Name)
-	if !named {
-		kind = table.Kind("CustomRule")
+	kind, known := table.Lookup(cmp.Or(r.Name, customKind))
+	if !known {
+		kind = table.Define(r.Name, table.Kinds[table.Kind(customKind)])
 	}
-	if r.Weight > 0 {
+	if r.Weight > 0 { // rule files for MulVAL write 0 for a step that takes no effort
 		return kind, min(1, table.Kinds[kind].Probability*r.Weight)
 	}
 	return kind, table.Kinds[kind].Probability
 }
+
+const customKind = "CustomRule"
 
 // conversion turns derivations into states and steps. A fact is a state if it depends on where the intruder is.
 // Every other fact is a circumstance, which a fix may change.
@@ -175,7 +177,7 @@ func (c *conversion) addStep(s datalog.Step, gives datalog.Node) {
 	step := attack.Step{From: attack.NoState, To: c.states[gives]}
 	step.Kind, step.Probability = Kind(c.b.Table, rule)
 	var notes []string
-	if _, named := c.b.Table.Lookup(rule.Name); !named {
+	if rule.File != baseFile {
 		notes = append(notes, cmp.Or(rule.Text, fmt.Sprint("the clause at ", rule.Place)))
 	}
 	for _, n := range c.g.Premises(s) {

@@ -6,6 +6,7 @@
 package mulval
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
@@ -27,18 +28,24 @@ var typeNames = [...]string{or: "OR", and: "AND", leaf: "LEAF"}
 type vertex int32
 
 // Graph is a proof numbered as MulVAL numbers its vertices: depth first from the goals, a step's premises last first.
+// It is laid out in the order of the files, since each file reads all of it.
 type Graph struct {
 	proof  *datalog.Proof
-	order  []vertex // by id-1
 	factID []int32
 	stepID []int32
-	decimals
 
-	labels    []byte // of all facts, end to end
-	labelEnds []int  // by node, after a leading 0
-	rules     map[*datalog.Rule][]byte
+	vertices  []placed // by id-1
+	arcs      []int32  // the ids that each vertex depends on
+	labels    []byte   // of all rules and facts, end to end
+	labelEnds []int    // after a leading 0
 
 	treeIndent int64 // levels of indentation in all lines of the tree form
+}
+
+type placed struct {
+	label   int32
+	arcsEnd int32
+	kind    vertexType
 }
 
 // Counts are the sizes of a graph.
@@ -53,27 +60,47 @@ type Counts struct {
 // NewGraph numbers and labels a proof.
 func NewGraph(proof *datalog.Proof) *Graph {
 	g := &Graph{
-		proof: proof, order: make([]vertex, 0, proof.Nodes()+proof.Len()),
-		factID: make([]int32, proof.Nodes()), stepID: make([]int32, proof.Len()),
-		decimals:  newDecimals(proof.Nodes() + proof.Len()),
-		labelEnds: make([]int, proof.Nodes()+1), rules: map[*datalog.Rule][]byte{},
+		proof: proof, factID: make([]int32, proof.Nodes()), stepID: make([]int32, proof.Len()), labelEnds: []int{0},
 	}
-	for n := range proof.Nodes() {
-		g.labels = proof.Program.AppendFormat(g.labels, proof.Atom(datalog.Node(n)))
-		g.labelEnds[n+1] = len(g.labels)
-	}
-	for _, r := range proof.Program.Rules() {
-		g.rules[r] = []byte("RULE " + strconv.Itoa(r.Number) + " (" + ruleText(r) + ")")
-	}
+	order, arcs := make([]vertex, 0, proof.Nodes()+proof.Len()), 0
 	g.walk(func(v vertex, depth int, again bool) {
 		g.treeIndent += int64(depth)
 		if !again {
-			g.order = append(g.order, v)
-			*g.id(v) = int32(len(g.order))
+			order, arcs = append(order, v), arcs+g.degree(v)
+			*g.id(v) = int32(len(order))
 		}
 	})
+
+	ruleLabels := map[*datalog.Rule]int32{}
+	for _, r := range proof.Program.Rules() {
+		ruleLabels[r] = g.endLabel(fmt.Appendf(g.labels, "RULE %d (%s)", r.Number, ruleText(r)))
+	}
+	g.vertices, g.arcs = make([]placed, len(order)), make([]int32, 0, arcs)
+	for i, v := range order {
+		at, degree := &g.vertices[i], g.degree(v)
+		for k := range degree {
+			g.arcs = append(g.arcs, *g.id(g.child(v, k)))
+		}
+		at.arcsEnd = int32(len(g.arcs))
+		if v < 0 {
+			at.kind, at.label = and, ruleLabels[proof.Rule(datalog.Step(^v))]
+			continue
+		}
+		at.label = g.endLabel(proof.Program.AppendFormat(g.labels, proof.Atom(datalog.Node(v))))
+		if degree == 0 {
+			at.kind = leaf
+		}
+	}
 	return g
 }
+
+// endLabel takes back the labels with one more appended, and returns its number.
+func (g *Graph) endLabel(labels []byte) int32 {
+	g.labels, g.labelEnds = labels, append(g.labelEnds, len(labels))
+	return int32(len(g.labelEnds) - 2)
+}
+
+func (g *Graph) label(v placed) []byte { return g.labels[g.labelEnds[v.label]:g.labelEnds[v.label+1]] }
 
 func ruleText(r *datalog.Rule) string {
 	if r.Number < 0 {
@@ -89,15 +116,11 @@ func ruleText(r *datalog.Rule) string {
 
 // Counts returns the sizes of the graph.
 func (g *Graph) Counts() Counts {
-	c := Counts{Goals: len(g.proof.Goals), Steps: g.proof.Len()}
-	for _, v := range g.order {
-		c.Arcs += g.degree(v)
-		if g.typeOf(v) == or {
-			c.Derived++
-		}
+	var byType [len(typeNames)]int
+	for _, v := range g.vertices {
+		byType[v.kind]++
 	}
-	c.Leaves = g.proof.Nodes() - c.Derived
-	return c
+	return Counts{Goals: len(g.proof.Goals), Derived: byType[or], Steps: byType[and], Leaves: byType[leaf], Arcs: len(g.arcs)}
 }
 
 func (g *Graph) id(v vertex) *int32 {
@@ -105,23 +128,6 @@ func (g *Graph) id(v vertex) *int32 {
 		return &g.stepID[^v]
 	}
 	return &g.factID[v]
-}
-
-func (g *Graph) label(v vertex) []byte {
-	if v < 0 {
-		return g.rules[g.proof.Rule(datalog.Step(^v))]
-	}
-	return g.labels[g.labelEnds[v]:g.labelEnds[v+1]]
-}
-
-func (g *Graph) typeOf(v vertex) vertexType {
-	switch {
-	case v < 0:
-		return and
-	case g.degree(v) == 0:
-		return leaf
-	}
-	return or
 }
 
 // degree returns how many vertices v depends on.

@@ -3,10 +3,12 @@ package mulval
 import (
 	"bufio"
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"io"
-	"strconv"
+	"math/bits"
 	"strings"
+	"sync"
 )
 
 // The names of a graph's files.
@@ -65,52 +67,62 @@ func newEscaper(pairs ...string) escaper {
 	return e
 }
 
-// eachVertex visits the vertices in order, with their ids in decimal and their labels escaped.
-func (g *Graph) eachVertex(e escaper, visit func(id, label []byte, t vertexType)) {
+// eachVertex visits the vertices in order, with their labels escaped.
+func (g *Graph) eachVertex(e escaper, visit func(id decimal, label []byte, t vertexType)) {
 	special := func(text []byte) bool {
 		return strings.ContainsFunc(e.special, func(c rune) bool { return bytes.ContainsRune(text, c) })
 	}
-	escape := special(g.labels)
-	for _, label := range g.rules {
-		escape = escape || special(label)
-	}
-	for i, v := range g.order {
+	escape, digits := special(g.labels), fourDigits()
+	for i, v := range g.vertices {
 		label := g.label(v)
 		if escape && special(label) {
 			label = []byte(e.replacer.Replace(string(label)))
 		}
-		visit(g.decimal(int32(i+1)), label, g.typeOf(v))
+		visit(digits.decimal(int32(i+1)), label, v.kind)
 	}
 }
 
-// eachArc visits the arcs, with ids in decimal: from depends on to.
-func (g *Graph) eachArc(visit func(from, to []byte)) {
-	for i, v := range g.order {
-		for k := range g.degree(v) {
-			visit(g.decimal(int32(i+1)), g.decimal(*g.id(g.child(v, k))))
+// eachArc visits the arcs: from depends on to.
+func (g *Graph) eachArc(visit func(from, to decimal)) {
+	start, digits := int32(0), fourDigits()
+	for i, v := range g.vertices {
+		from := digits.decimal(int32(i + 1))
+		for _, to := range g.arcs[start:v.arcsEnd] {
+			visit(from, digits.decimal(to))
 		}
+		start = v.arcsEnd
 	}
 }
 
-// decimals holds each id as text, since an id is written about twenty times over the five files.
-type decimals [][12]byte // the digits, and in the last byte their count
+// decimal is an id as text in one word, first digit in the lowest byte. An id is written some twenty times over the
+// five files, and has at most eight digits within the engine's limits.
+type decimal uint64
 
-func newDecimals(n int) decimals {
-	d := make(decimals, n+1)
-	for i := range d {
-		d[i][11] = byte(len(strconv.AppendInt(d[i][:0], int64(i), 10)))
+type digitTable [10_000]uint32
+
+var fourDigits = sync.OnceValue(func() *digitTable {
+	var t digitTable
+	for n := range uint32(len(t)) {
+		t[n] = n/1000 | n/100%10<<8 | n/10%10<<16 | n%10<<24
 	}
-	return d
+	return &t
+})
+
+func (t *digitTable) decimal(id int32) decimal {
+	digits := uint64(t[uint32(id)/10_000]) | uint64(t[uint32(id)%10_000])<<32
+	return decimal(digits|0x3030303030303030) >> (bits.TrailingZeros64(digits) &^ 7)
 }
 
-func (d decimals) decimal(id int32) []byte { return d[id][:d[id][11]] }
+func (d decimal) appendTo(b []byte) []byte {
+	return binary.LittleEndian.AppendUint64(b, uint64(d))[:len(b)+(bits.Len64(uint64(d))+7)/8]
+}
 
 // WriteVertices writes VERTICES.CSV. As in MulVAL, the metric is 1 for a given fact and 0 otherwise.
 func (g *Graph) WriteVertices(w io.Writer) error {
 	endings := [...]string{or: `","OR",0` + "\n", and: `","AND",0` + "\n", leaf: `","LEAF",1` + "\n"}
 	o := newOutput(w, "")
-	g.eachVertex(newEscaper(`"`, `""`), func(id, label []byte, t vertexType) {
-		b := append(append(o.buffer, id...), `,"`...)
+	g.eachVertex(newEscaper(`"`, `""`), func(id decimal, label []byte, t vertexType) {
+		b := append(id.appendTo(o.buffer), `,"`...)
 		o.keep(append(append(b, label...), endings[t]...))
 	})
 	return o.close("")
@@ -119,9 +131,9 @@ func (g *Graph) WriteVertices(w io.Writer) error {
 // WriteArcs writes ARCS.CSV.
 func (g *Graph) WriteArcs(w io.Writer) error {
 	o := newOutput(w, "")
-	g.eachArc(func(from, to []byte) {
-		b := append(append(o.buffer, from...), ',')
-		o.keep(append(append(b, to...), ",-1\n"...))
+	g.eachArc(func(from, to decimal) {
+		b := append(from.appendTo(o.buffer), ',')
+		o.keep(append(to.appendTo(b), ",-1\n"...))
 	})
 	return o.close("")
 }
@@ -142,14 +154,14 @@ func (g *Graph) WriteXML(w io.Writer) error {
 		leaf: "</fact>\n<metric>1</metric>\n<type>LEAF</type>\n</vertex>\n",
 	}
 	o := newOutput(w, "<attack_graph>\n<arcs>\n")
-	g.eachArc(func(from, to []byte) {
-		b := append(append(o.buffer, "<arc>\n<src>"...), from...)
-		b = append(append(b, "</src>\n<dst>"...), to...)
+	g.eachArc(func(from, to decimal) {
+		b := from.appendTo(append(o.buffer, "<arc>\n<src>"...))
+		b = to.appendTo(append(b, "</src>\n<dst>"...))
 		o.keep(append(b, "</dst>\n</arc>\n"...))
 	})
 	o.keep(append(o.buffer, "</arcs>\n<vertices>\n"...))
-	g.eachVertex(newEscaper("&", "&amp;", "<", "&lt;", ">", "&gt;"), func(id, label []byte, t vertexType) {
-		b := append(append(o.buffer, "<vertex>\n<id>"...), id...)
+	g.eachVertex(newEscaper("&", "&amp;", "<", "&lt;", ">", "&gt;"), func(id decimal, label []byte, t vertexType) {
+		b := id.appendTo(append(o.buffer, "<vertex>\n<id>"...))
 		b = append(append(b, "</id>\n<fact>"...), label...)
 		o.keep(append(b, endings[t]...))
 	})
@@ -160,15 +172,15 @@ func (g *Graph) WriteXML(w io.Writer) error {
 func (g *Graph) WriteDOT(w io.Writer) error {
 	endings := [...]string{or: ":0\",shape=diamond];\n", and: ":0\",shape=ellipse];\n", leaf: ":1\",shape=box];\n"}
 	o := newOutput(w, "digraph G {\n")
-	g.eachVertex(newEscaper(`"`, `\"`, `\`, `\\`, "&", "&amp;"), func(id, label []byte, t vertexType) {
-		b := append(append(o.buffer, '\t'), id...)
-		b = append(append(b, ` [label="`...), id...)
+	g.eachVertex(newEscaper(`"`, `\"`, `\`, `\\`, "&", "&amp;"), func(id decimal, label []byte, t vertexType) {
+		b := id.appendTo(append(o.buffer, '\t'))
+		b = id.appendTo(append(b, ` [label="`...))
 		b = append(append(b, ':'), label...)
 		o.keep(append(b, endings[t]...))
 	})
-	g.eachArc(func(from, to []byte) {
-		b := append(append(o.buffer, '\t'), to...)
-		b = append(append(b, " -> \t"...), from...)
+	g.eachArc(func(from, to decimal) {
+		b := to.appendTo(append(o.buffer, '\t'))
+		b = from.appendTo(append(b, " -> \t"...))
 		o.keep(append(b, ";\n"...))
 	})
 	return o.close("}\n")
@@ -186,12 +198,13 @@ func (g *Graph) TreeFits() bool { return g.treeIndent*indentWidth <= maxTreeInde
 func (g *Graph) WriteTree(w io.Writer) error {
 	out := bufio.NewWriterSize(w, bufferSize)
 	g.walk(func(v vertex, depth int, again bool) {
-		id, label := *g.id(v), g.label(v)
+		id := *g.id(v)
+		label := g.label(g.vertices[id-1])
 		if depth == 0 && id > 1 {
 			fmt.Fprintln(out)
 		}
 		fmt.Fprint(out, strings.Repeat(" ", depth*indentWidth))
-		switch t := g.typeOf(v); {
+		switch t := g.vertices[id-1].kind; {
 		case t == leaf:
 			fmt.Fprintf(out, "[%d]-%s\n", id, label)
 		case t == and:
