@@ -32,6 +32,7 @@ type File struct {
 	Steps          map[string]At[Step]    `yaml:"steps"`
 	Costs          map[string]At[string]  `yaml:"costs"`
 	Accepted       []At[Acceptance]       `yaml:"accepted"`
+	Rules          []At[string]           `yaml:"rules"`
 
 	path string
 }
@@ -61,11 +62,10 @@ func (i *Item[T]) UnmarshalYAML(node ast.Node) error {
 	return i.At.UnmarshalYAML(node)
 }
 
-// Load reads a site file.
-func Load(path string) (*File, error) {
+func readText(path string) ([]byte, error) {
 	raw, err := os.Open(path)
 	if err != nil {
-		return nil, fmt.Errorf("site file %s: %w", path, errors.Unwrap(err))
+		return nil, fmt.Errorf("%s: %w", path, errors.Unwrap(err))
 	}
 	defer raw.Close()
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(raw, unicode.BOMOverride(transform.Nop)), maxSize+1))
@@ -73,7 +73,16 @@ func Load(path string) (*File, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	if len(text) > maxSize {
-		return nil, fmt.Errorf("%s: a site file may be %d MiB at most", path, maxSize>>20)
+		return nil, fmt.Errorf("%s: it may be %d MiB at most", path, maxSize>>20)
+	}
+	return text, nil
+}
+
+// Load reads a site file.
+func Load(path string) (*File, error) {
+	text, err := readText(path)
+	if err != nil {
+		return nil, fmt.Errorf("site file %w", err)
 	}
 	f := &File{}
 	err = yaml.UnmarshalWithOptions(text, f, yaml.Strict())
