@@ -1,6 +1,7 @@
 package datalog
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -130,7 +131,7 @@ func TestLimits(t *testing.T) {
 func TestWorkIsLinearOnAChain(t *testing.T) {
 	const links = 50_000
 	p := New()
-	p.Limits.Work = 3 * links
+	p.Limits.Work = 4 * links
 	if err := p.Load("f", "interaction_rule((at(Y) :- link(X, Y), at(X)), hop). at(0)."); err != nil {
 		t.Fatal(err)
 	}
@@ -146,6 +147,22 @@ func TestWorkIsLinearOnAChain(t *testing.T) {
 	}
 	if first := g.Premises(0); g.Source(first[0]) != links-1 || g.Source(first[1]) != -1 {
 		t.Errorf("sources %d and %d", g.Source(first[0]), g.Source(first[1]))
+	}
+}
+
+func TestOnDemandDerivesOnlyWhatIsRead(t *testing.T) {
+	const rules = `person(ann). person(bob). host(a). host(b). uses(ann, b).
+		pair(P, H) :- person(P), host(H).
+		out(P, H) :- pair(P, H), host(H), uses(P, H).`
+	for added, want := range map[string]int{"": 1, "other(P) :- pair(P, a).": 3, "goal(pair(_, _)).": 4} {
+		p := New()
+		p.Goal, p.Pred("pair", 2).OnDemand = "goal", true
+		if err := errors.Join(p.Load("f", rules+added), p.Run()); err != nil {
+			t.Fatal(err)
+		}
+		if pairs, out := p.Pred("pair", 2).Len(), p.Pred("out", 2).Len(); pairs != want || out != 1 {
+			t.Errorf("with %q: %d pairs, want %d; %d results", added, pairs, want, out)
+		}
 	}
 }
 

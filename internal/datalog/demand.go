@@ -38,7 +38,7 @@ func (p *Program) findCalls(g *Proof) (*demand, error) {
 				called := &condition{pred: d.calls[r.Head], args: b.head, position: i}
 				before := append(slices.Clone(b.conditions[:i]), called)
 				magic = append(magic, &Rule{Place: r.Place, Head: d.calls[c.pred], bodies: []*body{
-					{head: c.args, conditions: before, variables: b.variables, plans: make([]plan, len(before)-fromHead)},
+					newBody(c.args, before, b.variables),
 				}})
 			}
 		}

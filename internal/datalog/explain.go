@@ -143,6 +143,7 @@ func (x *explanation) derive(n Node) error {
 func (x *explanation) applyRules(pred *Pred, fact []Term) error {
 	for _, x.rule = range pred.rules {
 		for _, x.body = range x.rule.bodies {
+			x.work--
 			var possible bool
 			if x.order, possible = x.body.plan(fromHead); !possible {
 				continue

@@ -7,10 +7,10 @@ type join struct {
 	values  []Term
 	trail   []Term // variables to free when backing up
 	order   []*condition
-	fresh   int                  // the condition held to the last round's rows, or a negative number
-	matched [MaxConditions]int32 // by condition.position: the row in use
-	found   func()               // called for each way
-	work    int64                // rows that may still be tried; below zero, the join unwinds
+	fresh   int                      // the condition held to the last round's rows, or a negative number
+	matched [MaxConditions + 1]int32 // by condition.position, a guard included: the row in use
+	found   func()                   // called for each way
+	work    int64                    // rows that may still be tried; below zero, the join unwinds
 }
 
 func (j *join) reset(variables int) {
@@ -133,6 +133,7 @@ func (j *join) lookUp(c *condition, limit int32, depth int) bool {
 			bound |= 1 << i
 		}
 	}
+	j.work -= int64(len(r.shapes) / 2)
 	for _, s := range r.shapes {
 		switch key := bound &^ s.open; key {
 		case 0:

@@ -19,6 +19,10 @@ const (
 type Pred struct {
 	Name string
 	Role Role
+
+	// OnDemand lets Run skip facts that no rule could use, unless a fact of the Goal predicate asks for them.
+	OnDemand bool
+
 	relation
 
 	number   int32 // in Program.preds
@@ -146,11 +150,6 @@ func (p *Program) Goals() (goals []Atom) {
 		}
 	}
 	return goals
-}
-
-// IsGoal reports whether a fact or rule for the Goal predicate names a predicate.
-func (p *Program) IsGoal(pred *Pred) bool {
-	return p.byName[predKey{pred.Name, pred.arity, true}] != nil
 }
 
 // Format writes an atom as it is written in a program, with "_" for each variable.

@@ -18,6 +18,7 @@ type relation struct {
 	// Rows below old were known before the last round, and rows below known before this one. Joins see no others.
 	old, known int32
 	shapes     []*shape
+	shapeOf    map[columns]*shape
 }
 
 // shape is the known rows of a relation that have variables in the same columns.
@@ -122,16 +123,26 @@ func openColumns(row []Term) (open columns) {
 
 // advance starts a round: the rows added since the last one become known.
 func (r *relation) advance() {
+	var s *shape
 	r.old = r.known
 	for ; r.known < r.rows; r.known++ {
 		open := openColumns(r.row(r.known))
-		i := slices.IndexFunc(r.shapes, func(s *shape) bool { return s.open == open })
-		if i < 0 {
-			i = len(r.shapes)
-			r.shapes = append(r.shapes, &shape{open: open})
+		if s == nil || s.open != open {
+			s = r.shape(open)
 		}
-		r.shapes[i].rows = append(r.shapes[i].rows, r.known)
+		s.rows = append(s.rows, r.known)
 	}
+}
+
+func (r *relation) shape(open columns) *shape {
+	if r.shapeOf[open] == nil {
+		if r.shapeOf == nil {
+			r.shapeOf = map[columns]*shape{}
+		}
+		r.shapeOf[open] = &shape{open: open}
+		r.shapes = append(r.shapes, r.shapeOf[open])
+	}
+	return r.shapeOf[open]
 }
 
 // index returns the shape's index on some columns, brought up to date.

@@ -36,6 +36,10 @@ type body struct {
 	plans      []plan // by where the join starts
 }
 
+func newBody(head []Term, conditions []*condition, variables int) *body {
+	return &body{head, conditions, variables, make([]plan, len(conditions)-fromHead)}
+}
+
 type op uint8
 
 const (
@@ -55,8 +59,8 @@ type condition struct {
 	position int
 }
 
-func (p *Program) addRule(rule *Rule, head, conditions Expr) error {
-	ways, err := alternatives(rule.Place, conditions)
+func (p *Program) addRule(rule *Rule, head, tail Expr) error {
+	ways, err := alternatives(rule.Place, tail)
 	if err != nil {
 		return err
 	}
@@ -66,16 +70,16 @@ func (p *Program) addRule(rule *Rule, head, conditions Expr) error {
 		if err != nil {
 			return err
 		}
-		b := &body{head: conclusion.Args, plans: make([]plan, len(way)-fromHead)}
+		var conditions []*condition
 		for i, e := range way {
 			c, err := s.condition(e)
 			if err != nil {
 				return err
 			}
 			c.position = i
-			b.conditions = append(b.conditions, c)
+			conditions = append(conditions, c)
 		}
-		b.variables = len(s.names)
+		b := newBody(conclusion.Args, conditions, len(s.names))
 		if err := s.checkSafe(rule.Place, b); err != nil {
 			return err
 		}
@@ -84,10 +88,14 @@ func (p *Program) addRule(rule *Rule, head, conditions Expr) error {
 	if rule.Head.stated.Line == 0 {
 		rule.Head.stated = rule.Place
 	}
+	p.register(rule)
+	return nil
+}
+
+func (p *Program) register(rule *Rule) {
 	rule.Head.rules = append(rule.Head.rules, rule)
 	rule.index = int32(len(p.rules))
 	p.rules = append(p.rules, rule)
-	return nil
 }
 
 // alternatives multiplies "," out over ";". It returns at least one list of conditions.

@@ -2,6 +2,11 @@ package datalog
 
 // Run derives every fact that follows from the program.
 func (p *Program) Run() error {
+	for _, pred := range p.preds {
+		if pred.OnDemand && p.byName[predKey{pred.Name, pred.arity, true}] == nil {
+			p.guard(pred)
+		}
+	}
 	strata, err := p.stratify()
 	if err != nil {
 		return err

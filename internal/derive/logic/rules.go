@@ -17,9 +17,16 @@ var BaseRules string
 
 const baseFile = "base rules"
 
+func empty() *datalog.Program {
+	p := datalog.New()
+	// Its rules pair every person with every host, but it is read only where the person has an account.
+	p.Pred("accessMaliciousInput", 3).OnDemand = true
+	return p
+}
+
 // New returns a program that holds the base rules.
 func New() *datalog.Program {
-	p := datalog.New()
+	p := empty()
 	if err := p.Load(baseFile, BaseRules); err != nil {
 		panic(err) // the text is embedded and tested
 	}
@@ -28,7 +35,7 @@ func New() *datalog.Program {
 
 // Load reads files in MulVAL's dialect, in order, after the base rules unless the files bring a whole rule set.
 func Load(withBase bool, files ...twin.LogicFile) (*datalog.Program, error) {
-	p := datalog.New()
+	p := empty()
 	if withBase {
 		p = New()
 	}
@@ -48,10 +55,6 @@ func Load(withBase bool, files ...twin.LogicFile) (*datalog.Program, error) {
 	}
 	if cvss := p.Pred("cvss", 2); ownRuleReads(cvss) {
 		p.Add(cvss, datalog.Any, p.Symbol("none"))
-	}
-	// The guard on rules 22 to 24 holds only while rule 3 is the sole reader of what they conclude.
-	if content := p.Pred("accessMaliciousInput", 3); withBase && (p.IsGoal(content) || ownRuleReads(content)) {
-		p.Add(p.Pred("browsesFrom", 2), datalog.Any, datalog.Any)
 	}
 	return p, nil
 }
