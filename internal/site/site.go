@@ -32,6 +32,8 @@ type File struct {
 	Steps          map[string]At[Step]    `yaml:"steps"`
 	Costs          map[string]At[string]  `yaml:"costs"`
 	Accepted       []At[Acceptance]       `yaml:"accepted"`
+	Zones          []Item[Zone]           `yaml:"zones"`
+	Flows          []At[Flow]             `yaml:"flows"`
 	Rules          []At[string]           `yaml:"rules"`
 
 	path string

@@ -61,9 +61,23 @@ func (w walk) admit(b box, translated bool) (passed []box) {
 
 // translate sends a box where a rule of destination NAT says, and filters it there.
 func (w walk) translate(r *rule, b box) (passed []box) {
-	pieces := []box{b}
-	if w.device.router {
-		pieces = w.apart(b)
+	// What is addressed to the target already stays as it is, and the kernel does not count it as translated.
+	same := region{b.from, w.device.own, nil}
+	if r.To.Address.IsValid() {
+		same.to = w.at(r.To.Address)
+	}
+	if r.To.Shift == 0 {
+		same.ports = translatePorts(b.ports, r.To)
+	}
+	passed = w.admit(b.within(b.and(same)), false)
+	var pieces []box
+	changed, _ := b.without([]region{same})
+	for _, c := range changed {
+		if w.device.router {
+			pieces = append(pieces, w.apart(b.within(c))...)
+		} else {
+			pieces = append(pieces, b.within(c))
+		}
 	}
 	for _, before := range pieces {
 		after := before.needing(r.permit)

@@ -3,7 +3,7 @@ package reach
 // link fills in the hubs, the links and the permits that they name.
 func (m *Map) link(boxes []box, permits []Permit) {
 	m.Hubs = make([]Hub, len(m.Segments))
-	h := hubMaker{Map: m, ofRun: map[run]int32{}, ofSet: map[string]int32{}}
+	h := hubMaker{Map: m, whole: map[run]int32{}, pairs: map[[2]int32]int32{}, sets: map[string]int32{}}
 	used := map[int32]int32{}
 	for _, b := range merge(boxes) {
 		l := Link{From: h.hub(b.from), To: h.hub(b.to), Ports: portList(b.ports), Doubtful: b.doubtful}
@@ -19,58 +19,58 @@ func (m *Map) link(boxes []box, permits []Permit) {
 	}
 }
 
-// hubMaker builds sets from the nodes of one binary tree over the segments, so that a run of any length takes a
-// logarithmic number of parts. A hub for "all but this zone" is then no larger than one for the zone.
+// hubMaker builds each set as a binary tree over the segments, and shares equal subtrees. A set then costs only the
+// places where it differs from earlier ones, so a thousand variations on "all but these" are hardly larger than one.
 type hubMaker struct {
 	*Map
-	ofRun map[run]int32
-	ofSet map[string]int32
+	whole map[run]int32
+	pairs map[[2]int32]int32
+	sets  map[string]int32
 }
+
+const noHub = -1
 
 func (h *hubMaker) hub(segments set) int32 {
 	key := string(segments.appendKey(nil))
-	id, ok := h.ofSet[key]
+	id, ok := h.sets[key]
 	if !ok {
-		id = h.unite(h.cover(nil, run{0, int32(len(h.Segments))}, segments))
-		h.ofSet[key] = id
+		id = h.tree(run{0, int32(len(h.Segments))}, segments)
+		h.sets[key] = id
 	}
 	return id
 }
 
-// cover appends the largest nodes, at or below this one, that lie within the set.
-func (h *hubMaker) cover(parts []int32, node run, segments set) []int32 {
-	segments = segments.from(node.lo)
-	switch {
-	case len(segments) == 0 || segments[0].lo >= node.hi:
-		return parts
-	case segments[0].lo <= node.lo && node.hi <= segments[0].hi:
-		return append(parts, h.node(node))
+// tree returns the hub of those of the segments that lie within a node.
+func (h *hubMaker) tree(node run, segments set) int32 {
+	if len(segments) == 0 || segments[0].lo >= node.hi {
+		return noHub
+	}
+	if node.hi-node.lo == 1 {
+		return node.lo
+	}
+	full := segments[0].lo <= node.lo && node.hi <= segments[0].hi
+	if full {
+		if id, ok := h.whole[node]; ok {
+			return id
+		}
 	}
 	mid := (node.lo + node.hi) / 2
-	return h.cover(h.cover(parts, run{node.lo, mid}, segments), run{mid, node.hi}, segments)
-}
-
-func (h *hubMaker) node(r run) int32 {
-	if r.hi-r.lo == 1 {
-		return r.lo
-	}
-	id, ok := h.ofRun[r]
-	if !ok {
-		mid := (r.lo + r.hi) / 2
-		id = h.unite([]int32{h.node(run{r.lo, mid}), h.node(run{mid, r.hi})})
-		h.ofRun[r] = id
+	id := h.unite(h.tree(run{node.lo, mid}, segments), h.tree(run{mid, node.hi}, segments.from(mid)))
+	if full {
+		h.whole[node] = id
 	}
 	return id
 }
 
-func (h *hubMaker) unite(parts []int32) int32 {
-	if len(parts) == 1 {
-		return parts[0]
+func (h *hubMaker) unite(a, b int32) int32 {
+	if a == noHub || b == noHub {
+		return max(a, b)
 	}
-	id := int32(len(h.Hubs))
-	h.Hubs = append(h.Hubs, Hub{Parts: parts})
-	for _, p := range parts {
-		h.Hubs[p].Parents = append(h.Hubs[p].Parents, id)
+	id, ok := h.pairs[[2]int32{a, b}]
+	if !ok {
+		id = int32(len(h.Hubs))
+		h.pairs[[2]int32{a, b}], h.Hubs = id, append(h.Hubs, Hub{Parts: []int32{a, b}})
+		h.Hubs[a].Parents, h.Hubs[b].Parents = append(h.Hubs[a].Parents, id), append(h.Hubs[b].Parents, id)
 	}
 	return id
 }

@@ -85,7 +85,7 @@ func lay(facts *twin.Segmentation, devices []*device, hosts hostIndex, endpoints
 // addDevices marks the points that belong to a device, and adds points for its addresses and those of its NAT.
 func addDevices(points []point, devices []*device) []point {
 	owners := map[netip.Addr]*device{}
-	real := len(points)
+	given := len(points)
 	for _, d := range devices {
 		for _, i := range d.endpoints {
 			points[i].owner = d
@@ -111,11 +111,17 @@ func addDevices(points []point, devices []*device) []point {
 			}
 		}
 	}
-	for _, p := range points[:real] {
-		if p.owner != nil && p.address.IsValid() {
+	missing := map[netip.Addr]bool{}
+	for _, p := range points[given:] {
+		missing[p.address] = true
+	}
+	for _, p := range points[:given] {
+		if delete(missing, p.address); p.owner != nil && p.address.IsValid() {
 			owners[p.address] = p.owner
 		}
 	}
+	added := slices.DeleteFunc(points[given:], func(p point) bool { return p.address.IsValid() && !missing[p.address] })
+	points = points[:given+len(added)]
 	for i, p := range points {
 		points[i].owner = cmp.Or(p.owner, owners[p.address])
 	}

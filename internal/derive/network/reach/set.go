@@ -104,8 +104,13 @@ func (a set) without(b set) (out set) {
 	if !a.meets(b) {
 		return a
 	}
+	if len(a) > 4 {
+		out = make(set, 0, len(a)+1) // one hole more is the usual case
+	}
 	for _, r := range a {
-		b = b.from(r.lo)
+		if len(b) > 0 && b[0].hi <= r.lo {
+			b = b.from(r.lo)
+		}
 		for _, cut := range b {
 			if cut.lo >= r.hi {
 				break
