@@ -219,6 +219,146 @@ steps:
     fix: clear-password
 
   # Directory: trusts, certificates and relay
+  SameForestTrust:
+    probability: 0.95
+    technique: T1134.005
+    explanation: "{from} and {to} are in one forest, and a domain is no security boundary within its forest."
+  SpoofSIDHistory:
+    probability: 0.7
+    technique: T1134.005
+    explanation: "{to} trusts {from} without filtering identifiers, so it believes what {from} says about membership of its own groups."
+    fix: filter-sids
+  AbuseTGTDelegation:
+    probability: 0.7
+    technique: T1187
+    explanation: "The trust lets the accounts of {to}, its controllers among them, hand their identity to services in {from}."
+    fix: end-trust-delegation
+  HasTrustKeys:
+    probability: 0.9
+    technique: T1078.002
+    explanation: "{from} holds the keys of its account in a domain that it trusts, and so acts there as {to}."
+    fix: confine-trust-account
+  ClaimSpecialIdentity:
+    probability: 0.9
+    technique: T1078.001
+    explanation: "Any account among {from} can take on the identity {to} by the way it logs on."
+  CreateComputer:
+    probability: 0.9
+    technique: T1136.002
+    explanation: "Any account among {from} may add a computer to the domain, and that computer is a member of {to}."
+    fix: end-computer-quota
+  ServerIs:
+    probability: 1
+    technique: T1484.001
+    explanation: "{to} is a domain controller in the site {from}, so the policies of the site apply to it."
+  WriteAltSecurityIdentities:
+    probability: 0.6
+    technique: T1098
+    explanation: "{from} may choose which certificates are accepted as {to}."
+    fix: remove-right
+  WritePublicInformation:
+    probability: 0.6
+    technique: T1098
+    explanation: "{from} may change the public information of {to}, which includes its service names and the certificates accepted as it."
+    fix: remove-right
+  ADCSESC1:
+    probability: 0.95
+    technique: T1649
+    explanation: "{from} may enrol in a logon template that lets the requester name the subject, and so be certified as any account in the forest of {to}."
+    fix: build-subject
+  ADCSESC3:
+    probability: 0.85
+    technique: T1649
+    explanation: "{from} may become an enrolment agent, and request logon certificates for other accounts in the forest of {to}."
+    fix: restrict-agents
+  ADCSESC4:
+    probability: 0.9
+    technique: T1649
+    explanation: "{from} may change a published template until it certifies any account in the forest of {to}."
+    fix: remove-right
+  ADCSESC6a:
+    probability: 0.85
+    technique: T1649
+    explanation: "{from} may enrol with a CA that takes any name from a request, and Kerberos in the forest of {to} goes by that name."
+    fix: refuse-requested-names
+  ADCSESC6b:
+    probability: 0.8
+    technique: T1649
+    explanation: "{from} may enrol with a CA that takes any name from a request, and a controller in the forest of {to} goes by that name for TLS logons."
+    fix: refuse-requested-names
+  ADCSESC7:
+    probability: 0.7
+    technique: T1649
+    explanation: "Whoever manages the requests or settings of a CA, as is possible from {from}, can have it certify any account in the forest of {to}."
+  ADCSESC9a:
+    probability: 0.7
+    technique: T1649
+    explanation: "{from} may rename an account whose certificates are matched by principal name alone in the forest of {to}."
+    fix: enforce-strong-binding
+  ADCSESC9b:
+    probability: 0.65
+    technique: T1649
+    explanation: "{from} may rename a computer whose certificates are matched by DNS name alone in the forest of {to}."
+    fix: enforce-strong-binding
+  ADCSESC10a:
+    probability: 0.7
+    technique: T1649
+    explanation: "{from} may rename an account that can enrol, and a controller in the forest of {to} matches TLS logons by principal name alone."
+    fix: end-name-mapping
+  ADCSESC10b:
+    probability: 0.65
+    technique: T1649
+    explanation: "{from} may rename a computer that can enrol, and a controller in the forest of {to} matches TLS logons by name alone."
+    fix: end-name-mapping
+  ADCSESC13:
+    probability: 0.9
+    technique: T1649
+    explanation: "{from} may enrol in a template whose issuance policy makes the holder a member of {to}."
+    fix: unlink-issuance-policy
+  ADCSESC16:
+    probability: 0.85
+    technique: T1649
+    explanation: "{from} may enrol with a CA that takes any name from a request and leaves out the requester's identifier, in the forest of {to}."
+    fix: refuse-requested-names
+  GoldenCert:
+    probability: 0.9
+    technique: T1649
+    explanation: "{from} holds the signing key of a CA that the forest of {to} trusts for logon."
+  ManageCA:
+    probability: 0.9
+    technique: T1649
+    explanation: "{from} administers the CA {to}, and decides its settings, roles and templates."
+    fix: remove-ca-right
+  ManageCertificates:
+    probability: 0.8
+    technique: T1649
+    explanation: "{from} may approve and amend the requests that wait at the CA {to}."
+    fix: remove-ca-right
+  CoerceAndRelayNTLMToSMB:
+    probability: 0.6
+    technique: T1557.001
+    explanation: "{to} does not require SMB signing, and one of its administrators is a computer that any of {from} can make authenticate."
+    fix: require-smb-signing
+  CoerceAndRelayNTLMToLDAP:
+    probability: 0.55
+    technique: T1557.001
+    explanation: "Any of {from} can make {to} authenticate through WebClient, and a controller that does not require LDAP signing accepts that at second hand."
+    fix: require-ldap-signing
+  CoerceAndRelayNTLMToLDAPS:
+    probability: 0.55
+    technique: T1557.001
+    explanation: "Any of {from} can make {to} authenticate through WebClient, and a controller that does not require channel binding accepts that at second hand."
+    fix: require-channel-binding
+  CoerceAndRelayNTLMToADCS:
+    probability: 0.7
+    technique: T1557.001
+    explanation: "Any of {from} can make {to} authenticate, and a CA's web enrolment accepts that at second hand and issues a logon certificate."
+    fix: protect-web-enrolment
+  CoerceAndRelayNTLMToADCSRPC:
+    probability: 0.65
+    technique: T1557.001
+    explanation: "Any of {from} can make {to} authenticate, and a CA that takes unencrypted requests accepts that at second hand and issues a logon certificate."
+    fix: encrypt-ca-requests
 
   # Network and plant
   AssumedEscalation:
@@ -418,6 +558,144 @@ fixes:
     undo: "Grant it again in the same place."
 
   # Directory: trusts, certificates and relay
+  filter-sids:
+    action: "Turn on SID filtering in {where} for its trust of {who}"
+    how: "On a controller of {where}, run netdom trust {where} /domain:{who} with /enablesidhistory:no for a forest trust, or /quarantine:yes for an external one."
+    confirm: "The same command without yes or no reports the setting, as does the next import from a current SharpHound."
+    loses: "Accounts that were migrated to {who} and still reach {where} through their old identifiers."
+    undo: "Run the command with the opposite value."
+  end-trust-delegation:
+    action: "Stop {where} from delegating tickets across the trust to {who}"
+    how: "Set /EnableTGTDelegation:No with netdom trust on the incoming trust of {where} from {who}."
+    confirm: "Get-ADTrust in {where} shows the trust attribute 0x800 cleared, as does the next import."
+    loses: "Services in {who} that use unconstrained delegation for the users of {where}."
+    undo: "Set it to Yes again."
+  confine-trust-account:
+    action: "Stop the trust account of {who} from logging on in {where}"
+    how: "In {where}, give the trust account an authentication policy that allows logon from no device. Try it in audit mode first."
+    confirm: "The controllers of {where} refuse tickets to the account, and the trust still validates. Collectors do not read this, so record it as an accepted risk."
+    loses: "Nobody: the trust itself does not log on with the account."
+    undo: "Remove the policy from the account."
+  disable-guest:
+    action: "Disable the guest account {who}"
+    how: "Use Disable-ADAccount."
+    confirm: "Get-ADUser shows Enabled as False, as does the next import."
+    loses: "People and devices that connect without an account of their own."
+    undo: "Enable the account again."
+  end-computer-quota:
+    action: "Stop ordinary accounts from adding computers to {where}"
+    how: "Set ms-DS-MachineAccountQuota on {where} to 0, and delegate the joining of computers to those whose job it is."
+    confirm: "The attribute is 0, now and after the next import."
+    loses: "Users who join computers to the domain themselves."
+    undo: "Set the earlier number, by default 10."
+  build-subject:
+    action: "Stop requesters from naming the subject in the template {where}"
+    how: "In the Certificate Templates console, on the Subject Name tab of {where}, choose to build the name from Active Directory. If it must be supplied, require manager approval instead. Review the certificates that it has issued, which stay valid until revoked."
+    confirm: "The next import shows no ADCSESC1 step for {where}."
+    loses: "Whoever requests certificates from {where} for other names, such as web servers or device management."
+    undo: "Choose to supply the name in the request again."
+  require-approval:
+    action: "Require manager approval in the template {where}"
+    how: "In the Certificate Templates console, on the Issuance Requirements tab of {where}, tick CA certificate manager approval. Review the certificates that it has issued, which stay valid until revoked."
+    confirm: "A test request stays pending, and the step is gone after the next import."
+    loses: "Nobody, but every request waits for a certificate manager."
+    undo: "Clear the box again."
+  restore-extension:
+    action: "Put the requester's identifier in certificates from the template {where}"
+    how: "Clear the bit 0x80000 (no security extension) in the msPKI-Enrollment-Flag attribute of {where}, and have its certificates renewed."
+    confirm: "A new certificate carries the extension 1.3.6.1.4.1.311.25.2."
+    loses: "Holders who use one certificate for several accounts."
+    undo: "Set the bit again."
+  replace-template:
+    action: "Stop {where} from issuing the template {who}"
+    how: "The settings of a version 1 template cannot be changed. Publish a copy with safe settings if it is needed, then delete {who} from the Certificate Templates folder of {where}. Review the certificates that it has issued, which stay valid until revoked."
+    confirm: "certutil -CATemplates no longer lists {who}, nor does the next import."
+    loses: "Whoever enrols in or renews from {who}, until they use the copy."
+    undo: "Publish the template again."
+  remove-enrolment:
+    action: "Stop {who} from enrolling in the template {where}"
+    how: "In the Certificate Templates console, on the Security tab of {where}, clear Enroll and Autoenroll for {who}, and grant them to those who need the certificate."
+    confirm: "The Security tab no longer shows the right, nor does the next import."
+    loses: "{who} can no longer get or renew these certificates."
+    undo: "Grant the rights again."
+  remove-ca-right:
+    action: "Remove the {what} right of {who} on the CA {where}"
+    how: "In the Certification Authority console, open the Security tab of {where} and clear Manage CA, Issue and Manage Certificates, or Request Certificates (Enroll) for {who}."
+    confirm: "The Security tab no longer shows the right, nor does the next collection of the CA registry."
+    loses: "{who} loses this role at {where}."
+    undo: "Grant the right again."
+  refuse-requested-names:
+    action: "Stop the CA {where} from taking names from request attributes"
+    how: "On the CA, run certutil -setreg policy\\EditFlags -EDITF_ATTRIBUTESUBJECTALTNAME2 and restart the service. Review the certificates that it has issued, which stay valid until revoked."
+    confirm: "certutil -getreg policy\\EditFlags no longer lists the flag, nor does the next collection of the CA registry."
+    loses: "Tools that pass names as request attributes; they must put them in the request, with a template made for that."
+    undo: "Set the flag again with a plus sign."
+  restore-ca-extension:
+    action: "Let the CA {where} put the requester's identifier in certificates"
+    how: "On the CA, run certutil -setreg policy\\DisableExtensionList -1.3.6.1.4.1.311.25.2 and restart the service. Have its logon certificates renewed."
+    confirm: "A new certificate carries that extension."
+    loses: "Holders who use one certificate for several accounts."
+    undo: "Add the identifier to the list again."
+  restrict-agents:
+    action: "Restrict the enrolment agents of the CA {where}"
+    how: "In the Certification Authority console, on the Enrollment Agents tab of {where}, allow only a dedicated Tier Zero group, for named templates, and never on behalf of administrators."
+    confirm: "The tab lists only that group, as does the next collection of the CA registry."
+    loses: "Other agents, such as a help desk that issues smart cards."
+    undo: "Restore the earlier list, or choose not to restrict agents."
+  enforce-strong-binding:
+    action: "Enforce strong certificate binding on the controllers in the forest of {where}"
+    how: "Clear the Kdcsvc events 39 to 41 by reissuing those certificates, then install current updates and set StrongCertificateBindingEnforcement to 2 on every controller (Microsoft KB5014754)."
+    confirm: "The next collection of the controller registry shows 2 everywhere."
+    loses: "Holders of certificates that carry no identifier and have no strong mapping."
+    undo: "Set the earlier value, where the installed updates still allow it."
+  end-name-mapping:
+    action: "Stop the controllers in the forest of {where} from matching TLS certificates by name"
+    how: "Set CertificateMappingMethods under the Schannel key to its default, 0x18, on every controller (Microsoft KB5014754)."
+    confirm: "The next collection of the controller registry shows 24, or no value, everywhere."
+    loses: "Applications whose client certificates are matched only by name."
+    undo: "Set the earlier value."
+  unlink-issuance-policy:
+    action: "Unlink the issuance policy {who} from the group {where}"
+    how: "Clear the msDS-OIDToGroupLink attribute of {who}."
+    confirm: "The attribute is empty, and the step is gone after the next import."
+    loses: "Everyone who gets the rights of {where} by logging on with such a certificate."
+    undo: "Set the attribute to the group again."
+  require-smb-signing:
+    action: "Require SMB signing on the computers of {where}"
+    how: "By a policy, enable Microsoft network server: Digitally sign communications (always)."
+    confirm: "Get-SmbServerConfiguration shows RequireSecuritySignature as True, as does the next collection."
+    loses: "Old clients and devices that cannot sign."
+    undo: "Disable the setting again."
+  require-ldap-signing:
+    action: "Require LDAP signing on the controllers of {where}"
+    how: "Find unsigned clients by the Directory Service event 2889, then set Domain controller: LDAP server signing requirements to Require signing."
+    confirm: "An unsigned bind is refused, and the next collection shows signing as required."
+    loses: "Applications that bind without signing or TLS."
+    undo: "Set the policy to None."
+  require-channel-binding:
+    action: "Require LDAP channel binding on the controllers of {where}"
+    how: "Find affected clients by the Directory Service event 3039, then set Domain controller: LDAP server channel binding token requirements to Always."
+    confirm: "The next collection shows channel binding as required."
+    loses: "Clients without channel binding, and proxies that end TLS before the controller."
+    undo: "Set the policy to When supported."
+  stop-webclient:
+    action: "Disable the WebClient service on {where}"
+    how: "Stop the service and set its start type to Disabled, best by a policy."
+    confirm: "Get-Service shows it disabled, and the next collection shows it stopped."
+    loses: "Users of WebDAV folders on {where}."
+    undo: "Set the start type to Manual."
+  protect-web-enrolment:
+    action: "Protect or remove web enrolment on the CA {where}"
+    how: "Remove the web enrolment roles if they are unused. Otherwise allow only HTTPS and require Extended Protection for Authentication in IIS (Microsoft KB5005413)."
+    confirm: "The next collection shows no open endpoint."
+    loses: "Clients that enrol over plain HTTP or through a proxy that ends TLS."
+    undo: "Restore the IIS settings or the roles."
+  encrypt-ca-requests:
+    action: "Require encrypted requests at the CA {where}"
+    how: "On the CA, run certutil -setreg CA\\InterfaceFlags +IF_ENFORCEENCRYPTICERTREQUEST and restart the service."
+    confirm: "certutil -getreg CA\\InterfaceFlags lists the flag, as does the next collection of the CA registry."
+    loses: "Very old clients that cannot encrypt their requests."
+    undo: "Clear the flag with a minus sign."
 
   # Network and plant
   patch-host:

@@ -14,6 +14,9 @@ type Edge struct {
 	Flags    EdgeFlag
 }
 
+// InRegistry is the detail of a right that a CA keeps in its registry, as opposed to its object in the directory.
+const InRegistry = "registry"
+
 // EdgeFlag qualifies an edge. The values are stored in workspaces: add only at the end.
 type EdgeFlag uint16
 
@@ -59,7 +62,7 @@ const (
 	CASecurity
 	CAAgents // of From
 	CAHost
-	PolicyLink   // of From: the group of an issuance policy
+	PolicyLink   // of From: the group of an issuance policy, the computer of a site server
 	OtherInbound // edges from another collector, owned by To
 	OtherOutbound
 )

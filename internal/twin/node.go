@@ -28,6 +28,9 @@ const (
 	AIACA          = "AIACA"
 	NTAuthStore    = "NTAuthStore"
 	IssuancePolicy = "IssuancePolicy"
+	ADSite         = "Site"
+	SiteServer     = "SiteServer"
+	SiteSubnet     = "SiteSubnet"
 	Unknown        = "Base"
 )
 

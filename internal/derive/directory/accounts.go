@@ -16,6 +16,12 @@ func (d *deriver) accountSteps() {
 		for _, attribute := range exposed {
 			d.Passwords = append(d.Passwords, Password{n, attribute})
 		}
+		if d.identity[n].rid == ridDomainComputers && d.domain[n] != twin.None {
+			if quota, _ := d.node(d.domain[n]).Int("machineaccountquota"); quota > 0 {
+				d.b.Add(attack.Step{From: d.anyAccount(d.domain[n]), To: holds(n), Kind: d.kind("CreateComputer"),
+					Fixes: d.fix("end-computer-quota", twin.None, d.domain[n], "")})
+			}
+		}
 		if node.Kind != twin.User || node.Is(twin.Disabled|twin.Deleted|twin.ManagedAccount) || d.domain[n] == twin.None {
 			continue
 		}
@@ -26,6 +32,10 @@ func (d *deriver) accountSteps() {
 		}
 		if len(exposed) > 0 {
 			add("ExposedPassword", 1, strings.Join(exposed, " and "))
+		}
+		if d.identity[n].rid == ridGuest && node.Known&twin.Disabled != 0 {
+			d.b.Add(attack.Step{From: d.anyAccount(d.domain[n]), To: holds(n), Kind: d.kind("ClaimSpecialIdentity"),
+				Fixes: d.fix("disable-guest", n, twin.None, ""), Note: "the guest account is enabled, and has no password by default"})
 		}
 		if node.Is(twin.HasSPN) && d.identity[n].rid != ridKerberos && !strings.HasSuffix(node.ShortName(), "$") {
 			add("Kerberoast", 1, "")
@@ -54,25 +64,27 @@ func (d *deriver) delegationSteps() {
 			d.addRemote(s, e.To, adminPorts)
 		}
 	}
-	controllers, delegable := map[twin.NodeID]int{}, map[twin.NodeID]int{}
-	var trusted []twin.NodeID
 	for i := range d.t.Nodes {
-		switch n := twin.NodeID(i); {
-		case d.domain[n] == twin.None || d.node(n).Is(twin.Disabled|twin.Deleted):
-		case d.isController(n):
-			if controllers[d.domain[n]]++; !d.cannotBeDelegated(n) {
-				delegable[d.domain[n]]++
-			}
-		case d.node(n).Is(twin.Unconstrained):
-			trusted = append(trusted, n)
-		}
-	}
-	for _, n := range trusted {
-		if domain := d.domain[n]; controllers[domain] == 0 || delegable[domain] > 0 {
-			d.b.Add(attack.Step{From: holds(n), To: holds(domain), Kind: d.kind("CoerceToTGT"),
+		n, node := twin.NodeID(i), &d.t.Nodes[i]
+		if node.Is(twin.Unconstrained) && !node.Is(twin.Disabled|twin.Deleted) && d.domain[n] != twin.None &&
+			!d.isController(n) && d.hasDelegableController(d.domain[n]) {
+			d.b.Add(attack.Step{From: holds(n), To: holds(d.domain[n]), Kind: d.kind("CoerceToTGT"),
 				Fixes: d.fix("end-unconstrained-delegation", n, twin.None, "")})
 		}
 	}
+}
+
+// hasDelegableController reports whether a controller of the domain would hand its identity to a delegating service.
+func (e *estate) hasDelegableController(domain twin.NodeID) bool {
+	known := false
+	for _, dc := range e.controllers {
+		if e.domain[dc] == domain {
+			if known = true; !e.cannotBeDelegated(dc) {
+				return true
+			}
+		}
+	}
+	return !known
 }
 
 // cannotBeDelegated reports whether no service can act on an account's behalf. Protected Users does not do that for

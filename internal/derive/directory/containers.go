@@ -89,6 +89,12 @@ func (d *deriver) policy(container twin.NodeID, enforced bool) attack.State {
 			if !enforced && !node.Is(twin.Disabled) {
 				d.b.Add(attack.Step{From: s, To: holds(child), Kind: contains, Note: "the policy applies to it"})
 			}
+		case node.Kind == twin.SiteServer && !enforced:
+			for i, e := range d.edges("ServerIs") {
+				if e.From == child {
+					d.b.Add(attack.Step{From: s, To: holds(e.To), Kind: d.kind("ServerIs"), Fact: fact(i)})
+				}
+			}
 		case len(d.children[child]) > 0 && (enforced || !node.Is(twin.BlocksInheritance)):
 			d.b.Add(attack.Step{From: s, To: d.policy(child, enforced), Kind: contains, Note: "the policy is inherited"})
 		}

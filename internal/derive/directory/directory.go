@@ -44,14 +44,16 @@ type deriver struct {
 	Result
 	b *attack.Builder
 
-	policies map[policyKey]attack.State
-	everyone map[twin.NodeID]attack.State // by domain: the state of having any account that the domain accepts
-	places   places
+	policies  map[policyKey]attack.State
+	everyone  map[twin.NodeID]attack.State // by domain: the state of having any account that the domain accepts
+	places    places
+	sendersIn map[twin.NodeID][]twin.NodeID // see senders
 }
 
 // Derive adds the directory's steps to the builder.
 func Derive(b *attack.Builder, t *twin.Twin, o Options) Result {
-	d := &deriver{estate: newEstate(t), Options: o, b: b, policies: map[policyKey]attack.State{}}
+	d := &deriver{estate: newEstate(t), Options: o, b: b, policies: map[policyKey]attack.State{},
+		sendersIn: map[twin.NodeID][]twin.NodeID{}}
 	b.Grow(len(t.Edges)*2/3, len(t.Edges)/3)
 	d.Tier = d.tiers()
 	d.membershipSteps()
@@ -62,6 +64,9 @@ func Derive(b *attack.Builder, t *twin.Twin, o Options) Result {
 	d.logonSteps()
 	d.accountSteps()
 	d.delegationSteps()
+	d.trustSteps()
+	d.certificateSteps()
+	d.relayToDirectory()
 	d.otherSteps()
 	d.entriesAndTargets()
 	d.findGaps()

@@ -10,13 +10,16 @@ import (
 
 // Relative identifiers of built-in accounts and groups.
 const (
+	ridEnterpriseReadOnly  = 498
 	ridAdministrator       = 500
+	ridGuest               = 501
 	ridKerberos            = 502
 	ridDomainAdmins        = 512
 	ridDomainUsers         = 513
 	ridDomainGuests        = 514
 	ridDomainComputers     = 515
 	ridControllers         = 516
+	ridCertPublishers      = 517
 	ridEnterpriseAdmins    = 519
 	ridReadOnlyControllers = 521
 	ridProtectedUsers      = 525
@@ -28,13 +31,15 @@ const (
 const (
 	sidEveryone              = "S-1-1-0"
 	sidAuthenticatedUsers    = "S-1-5-11"
+	sidOwnerRights           = "S-1-3-4"
 	sidEnterpriseControllers = "S-1-5-9"
 )
 
 // identity is what a node's id says about it.
 type identity struct {
-	rid       uint32 // of a domain account or built-in group; else 0
-	wellKnown bool   // an identity such as Everyone, which no domain issued
+	rid         uint32 // of a domain account or built-in group; else 0
+	wellKnown   bool   // an identity such as Everyone, which no domain issued
+	ownerRights bool   // the identity that stands for an object's owner
 }
 
 // estate is the twin with the indexes that the directory's rules need.
@@ -51,6 +56,18 @@ type estate struct {
 	hasRights map[twin.NodeID]bool // by domain
 	byKind    [][]int32            // positions of the edges of each word
 
+	trusts      trusts
+	controllers []twin.NodeID            // the writable ones that are enabled
+	pki         map[string][]twin.NodeID // the CAs and their stores, by kind
+	hostsCA     map[twin.NodeID]bool
+	dollarUsers map[string]twin.NodeID // the users that may be the accounts of trusts, by name
+
+	hasOwnerRights bool
+	ownersBlocked  map[twin.NodeID]bool // by forest
+
+	hasUsers  []bool // see withoutUsers
+	hostParts map[twin.NodeID][]twin.NodeID
+
 	*membership
 	own map[twin.NodeID][]twin.NodeID // see ownAccounts
 }
@@ -61,7 +78,7 @@ type builtInKey struct {
 }
 
 func newEstate(t *twin.Twin) *estate {
-	e := &estate{t: t, hasRights: map[twin.NodeID]bool{}}
+	e := &estate{t: t, hasRights: map[twin.NodeID]bool{}, hostParts: map[twin.NodeID][]twin.NodeID{}}
 	e.identify()
 	e.byKind = make([][]int32, len(t.Words))
 	counts := make([]int, len(t.Words))
@@ -79,8 +96,45 @@ func newEstate(t *twin.Twin) *estate {
 		}
 	}
 	e.findContainers()
+	e.findTrusts()
+	e.findBlockedOwners()
 	e.membership = e.newMembership()
+	e.findRoles()
 	return e
+}
+
+// findRoles lists the few nodes that have a part in authentication.
+func (e *estate) findRoles() {
+	e.pki, e.hostsCA, e.dollarUsers = map[string][]twin.NodeID{}, map[twin.NodeID]bool{}, map[string]twin.NodeID{}
+	for i := range e.t.Nodes {
+		n, node := twin.NodeID(i), &e.t.Nodes[i]
+		if node.Is(twin.Deleted) {
+			continue
+		}
+		switch node.Kind {
+		case twin.User:
+			if strings.Contains(node.Name, "$@") {
+				e.dollarUsers[strings.ToUpper(node.Name)] = n
+			}
+		case twin.Computer:
+			if e.isController(n) && !node.Is(twin.Disabled) {
+				e.controllers = append(e.controllers, n)
+			}
+		case twin.EnterpriseCA, twin.RootCA, twin.AIACA, twin.NTAuthStore, twin.CertTemplate:
+			e.pki[node.Kind] = append(e.pki[node.Kind], n)
+		}
+	}
+	for _, edge := range e.edges("HostsCAService") {
+		e.hostsCA[edge.From] = true
+	}
+}
+
+// domainOr returns a node's domain, or another node if it has none.
+func (e *estate) domainOr(n, other twin.NodeID) twin.NodeID {
+	if e.domain[n] == twin.None {
+		return other
+	}
+	return e.domain[n]
 }
 
 func (e *estate) node(n twin.NodeID) *twin.Node { return &e.t.Nodes[n] }
@@ -143,6 +197,8 @@ func (e *estate) identify() {
 			domain, found = bySID[prefix]
 		default:
 			id.wellKnown, last = true, n.ID[at:]
+			id.ownerRights = last == sidOwnerRights
+			e.hasOwnerRights = e.hasOwnerRights || id.ownerRights
 		}
 		if !found && at > 0 {
 			domain, found = byName[n.ID[:at-1]]
@@ -180,7 +236,7 @@ func (e *estate) isAccount(n twin.NodeID) bool {
 
 func (e *estate) isContainer(n twin.NodeID) bool {
 	kind := e.node(n).Kind
-	return kind == twin.OU || kind == twin.Container || kind == twin.Domain
+	return kind == twin.OU || kind == twin.Container || kind == twin.Domain || kind == twin.ADSite
 }
 
 // findContainers takes each node's container from its edges, else from its distinguished name.

@@ -10,7 +10,7 @@ import (
 
 // findGaps says what the collection lacks, the gravest first.
 func (d *deriver) findGaps() {
-	var hosts, noLogons, noGroups, objects, noRights, groups, noMembers, stale, staleFacts int
+	var hosts, noLogons, noGroups, objects, noRights, groups, noMembers, stale, staleFacts, noSigning, noWebClient int
 	for i := range d.t.Nodes {
 		n := &d.t.Nodes[i]
 		if !n.Is(twin.Described) || n.Is(twin.Deleted) || d.identity[i].wellKnown {
@@ -24,6 +24,8 @@ func (d *deriver) findGaps() {
 		count(&stale, n.Is(twin.Stale))
 		if n.Kind == twin.Computer && !n.Is(twin.Disabled) {
 			hosts++
+			count(&noSigning, d.lacks(twin.NodeID(i), "smbsigning"))
+			count(&noWebClient, d.lacks(twin.NodeID(i), "webclientrunning"))
 			count(&noLogons, n.Seen&twin.Logons == 0)
 			count(&noGroups, n.Seen&twin.LocalAdmins == 0)
 		}
@@ -41,12 +43,9 @@ func (d *deriver) findGaps() {
 			staleFacts++
 		}
 	}
-	var gaps, unassessed []string
-	say := func(when bool, format string, a ...any) {
-		if when {
-			gaps = append(gaps, fmt.Sprintf(format, a...))
-		}
-	}
+	var unassessed []string
+	lesser, say := d.Gaps, d.gap
+	d.Gaps = nil
 	for _, t := range d.Targets {
 		if t.Unassessed != "" {
 			unassessed = append(unassessed, d.node(t.Node).Label())
@@ -59,5 +58,59 @@ func (d *deriver) findGaps() {
 	say(noRights > 0, "Permissions were not collected for %d of %d accounts, hosts and domains.", noRights, objects)
 	say(len(unassessed) > 0, "Not assessed, for lack of data: %s.", strings.Join(unassessed, ", "))
 	say(stale+staleFacts > 0, "%d objects and %d facts were not seen again by the newest collection; they still count, marked stale.", stale, staleFacts)
-	d.Gaps = slices.Concat(gaps, d.Gaps)
+	say(objects > 0 && len(d.pki) == 0, "No certificate services were collected; if the forest has a CA, paths through it are missing.")
+	d.Gaps = append(d.Gaps, lesser...)
+	noRelay := d.relayGap(noSigning, noWebClient)
+	say(noRelay != "", "NTLM relay paths may be missing, since these were not collected: %s.", noRelay)
+	say(d.syncsWithEntra(), "The directory appears to be synchronised with Entra ID. Paths through it (SyncedToEntraUser, SyncedToADUser) are left out.")
+}
+
+// gap reports what is missing, if it is.
+func (d *deriver) gap(when bool, format string, a ...any) {
+	if when {
+		d.Gaps = append(d.Gaps, fmt.Sprintf(format, a...))
+	}
+}
+
+// few lists the first names and counts the rest.
+func few(names []string) string {
+	const most = 3
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
+func (e *estate) lacks(n twin.NodeID, setting string) bool {
+	_, known := e.node(n).Prop(setting)
+	return !known
+}
+
+// relayGap lists the settings that decide about relay and were not collected.
+func (e *estate) relayGap(noSigning, noWebClient int) string {
+	var missing []string
+	if noSigning > 0 {
+		missing = append(missing, fmt.Sprintf("SMB signing on %d hosts", noSigning))
+	}
+	if noWebClient > 0 {
+		missing = append(missing, fmt.Sprintf("WebClient on %d", noWebClient))
+	}
+	if slices.ContainsFunc(e.controllers, func(dc twin.NodeID) bool { return e.lacks(dc, "ldapsigning") }) {
+		missing = append(missing, "LDAP signing")
+	}
+	if slices.ContainsFunc(e.pki[twin.EnterpriseCA], func(ca twin.NodeID) bool { return e.lacks(ca, "hasvulnerableendpoint") }) {
+		missing = append(missing, "web enrolment")
+	}
+	return strings.Join(missing, ", ")
+}
+
+// syncsWithEntra looks for the accounts that Entra Connect, Cloud Sync and single sign-on set up.
+func (e *estate) syncsWithEntra() bool {
+	for i := range e.t.Nodes {
+		if n := twin.NodeID(i); e.isAccount(n) && !e.node(n).Is(twin.Deleted) &&
+			(e.nameStarts(n, entraAccounts...) || e.nameStarts(n, "AZUREADSSOACC", "KRBTGT_AZUREAD")) {
+			return true
+		}
+	}
+	return e.t.Lookup("SyncedToEntraUser") >= 0 || e.t.Lookup("SyncedToADUser") >= 0
 }

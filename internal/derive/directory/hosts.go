@@ -106,6 +106,9 @@ func (a *localAccess) add(edge int, host twin.NodeID, fixes []attack.FixID) {
 	if a.name == "CanRDP" && a.node(host).Seen&twin.LogonRights != 0 {
 		holders = a.withLogonRight(holders, host)
 	}
+	if a.name == "AdminTo" {
+		a.relayToSMB(holders[0], host)
+	}
 	for _, g := range holders {
 		a.addRemote(attack.Step{From: holds(g.who), To: holds(host), Kind: a.kind, Fixes: g.fixes, Fact: g.fact}, host, accessPorts[a.name])
 	}

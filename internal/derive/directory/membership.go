@@ -1,8 +1,8 @@
 package directory
 
 import (
-	"cmp"
 	"slices"
+	"strings"
 
 	"glacis/internal/attack"
 	"glacis/internal/twin"
@@ -109,8 +109,10 @@ func (e *estate) impliedLinks(listed []link) []link {
 		if !ok {
 			continue
 		}
-		if everyone, ok := e.wellKnownOf(domain, sidEveryone); ok && everyone != all {
-			add(all, everyone)
+		for _, sid := range everyAccountHas {
+			if other, ok := e.wellKnownOf(domain, sid); ok && other != all {
+				add(all, other)
+			}
 		}
 		for _, accepted := range e.acceptedBy(domain) {
 			for _, n := range e.own[accepted] {
@@ -121,12 +123,19 @@ func (e *estate) impliedLinks(listed []link) []link {
 	return implied
 }
 
+// everyAccountHas are the identities that any account has, or gets by its choice of how to log on: after Authenticated
+// Users and Everyone, Network, This Organization, and those for kinds of authentication.
+var everyAccountHas = []string{sidAuthenticatedUsers, sidEveryone, "S-1-5-2", "S-1-5-15", "S-1-5-64-10", "S-1-5-64-14",
+	"S-1-5-65-1", "S-1-18-1", "S-1-18-4", "S-1-18-5"}
+
 // allAccounts returns the group that holds every account which the domain accepts, if any fact names one.
 func (e *estate) allAccounts(domain twin.NodeID) (twin.NodeID, bool) {
-	if n, ok := e.wellKnownOf(domain, sidAuthenticatedUsers); ok {
-		return n, true
+	for _, sid := range everyAccountHas {
+		if n, ok := e.wellKnownOf(domain, sid); ok {
+			return n, true
+		}
 	}
-	return e.wellKnownOf(domain, sidEveryone)
+	return twin.None, false
 }
 
 // anyAccount returns the state of having any account that the domain accepts.
@@ -162,7 +171,11 @@ func (e *estate) isDefault(l link) bool {
 	case !builtInGroup:
 		return false
 	}
-	return e.isController(l.member) || e.isBuiltInAuthority(l.member) ||
+	const compatibleAccess = 554
+	if e.hostsCA[l.member] && (group.rid == ridCertPublishers || group.rid == compatibleAccess) {
+		return true
+	}
+	return e.isController(l.member) || e.isReadOnlyController(l.member) && e.t.Edges[l.edge].Is(twin.Primary) || e.isBuiltInAuthority(l.member) ||
 		(member.wellKnown || member.rid < firstOwnRID) && slices.Contains(harmlessByDefault, group.rid)
 }
 
@@ -179,6 +192,9 @@ func (d *deriver) membershipSteps() {
 				remedy = clearHistory
 			}
 		}
+		if id := d.node(l.group).ID; l.edge < 0 && !strings.HasSuffix(id, sidAuthenticatedUsers) && !strings.HasSuffix(id, sidEveryone) {
+			s.Kind = d.kind("ClaimSpecialIdentity")
+		}
 		if remedy == clearHistory || !d.isDefault(*l) {
 			if i > 0 && d.links[i-1].member == l.member && d.links[i-1].group == l.group && d.links[i-1].fix >= 0 && remedy == leave {
 				l.fix = d.links[i-1].fix // it is both a listed and the primary group
@@ -189,137 +205,4 @@ func (d *deriver) membershipSteps() {
 		}
 		d.b.Add(s)
 	}
-}
-
-// closure is a principal and all who have its rights.
-type closure struct {
-	nodes []twin.NodeID // nearest first
-	has   []uint64
-}
-
-func (c *closure) contains(n twin.NodeID) bool {
-	if c.has == nil {
-		return n == c.nodes[0]
-	}
-	return c.has[n>>6]&(1<<(n&63)) != 0
-}
-
-func (c *closure) add(n twin.NodeID) {
-	if !c.contains(n) {
-		c.has[n>>6] |= 1 << (n & 63)
-		c.nodes = append(c.nodes, n)
-	}
-}
-
-// within returns who has a principal's rights. A group counts as within the Authenticated Users of its domain, since
-// whoever has the group's rights has some account.
-func (e *estate) within(principal twin.NodeID) *closure {
-	if len(e.membersOf(principal)) == 0 && !e.identity[principal].wellKnown {
-		return &closure{nodes: []twin.NodeID{principal}}
-	}
-	c := e.closures[principal]
-	if c != nil {
-		return c
-	}
-	c = &closure{has: make([]uint64, len(e.t.Nodes)/64+1)}
-	accepted := map[twin.NodeID]bool{}
-	c.add(principal)
-	for i := 0; i < len(c.nodes); i++ {
-		n := c.nodes[i]
-		for _, l := range e.membersOf(n) {
-			c.add(l.member)
-		}
-		if e.identity[n].wellKnown && e.domain[n] != twin.None {
-			if all, _ := e.allAccounts(e.domain[n]); all == n {
-				for _, domain := range e.acceptedBy(e.domain[n]) {
-					accepted[domain] = true
-				}
-			}
-		}
-	}
-	for n := 0; len(accepted) > 0 && n < len(e.t.Nodes); n++ {
-		if e.t.Nodes[n].Kind == twin.Group && !e.identity[n].wellKnown && accepted[e.domain[n]] {
-			c.add(twin.NodeID(n))
-		}
-	}
-	e.closures[principal] = c
-	return c
-}
-
-// meet returns the fewest principals through which one account has the rights of both a and b.
-func (e *estate) meet(a, b twin.NodeID) []twin.NodeID {
-	small, large := e.within(a), e.within(b)
-	switch {
-	case large.contains(a):
-		return []twin.NodeID{a}
-	case small.contains(b):
-		return []twin.NodeID{b}
-	case len(large.nodes) < len(small.nodes):
-		small, large = large, small
-	}
-	var both []twin.NodeID
-	covered := map[twin.NodeID]bool{}
-	for _, n := range small.nodes {
-		if !large.contains(n) || covered[n] {
-			continue
-		}
-		both = append(both, n)
-		for waiting := []twin.NodeID{n}; len(waiting) > 0; waiting = waiting[1:] {
-			for _, l := range e.membersOf(waiting[0]) {
-				if !covered[l.member] {
-					covered[l.member], waiting = true, append(waiting, l.member)
-				}
-			}
-		}
-	}
-	return both
-}
-
-// grant is a principal's possession of a right, with the fixes that end it.
-type grant struct {
-	who   twin.NodeID
-	fixes []attack.FixID
-	fact  int32
-}
-
-// together returns who has one grant of every list in one account, once for each way of having them. Windows checks
-// all the rights of an operation against one account, so two accounts with one right each are not enough.
-func (e *estate) together(lists ...[]grant) []grant {
-	holders := lists[0]
-	for _, list := range lists[1:] {
-		var next []grant
-		for _, a := range holders {
-			for _, b := range list {
-				for _, n := range e.meet(a.who, b.who) {
-					next = append(next, grant{n, slices.Concat(a.fixes, b.fixes, e.soleWay(n, a.who), e.soleWay(n, b.who)), cmp.Or(a.fact, b.fact)})
-				}
-			}
-		}
-		holders = next
-	}
-	return holders
-}
-
-// soleWay returns the fixes of the memberships that are a member's only way into a group.
-func (e *estate) soleWay(member, group twin.NodeID) []attack.FixID {
-	var fixes []attack.FixID
-	inside := e.within(group)
-	for hops := 0; member != group && hops < len(inside.nodes); hops++ {
-		var only *link
-		for _, i := range e.groupsOf(member) {
-			if inside.contains(e.links[i].group) {
-				if only != nil {
-					return fixes
-				}
-				only = &e.links[i]
-			}
-		}
-		if only == nil {
-			break
-		}
-		if member = only.group; only.fix >= 0 {
-			fixes = append(fixes, only.fix)
-		}
-	}
-	return fixes
 }

@@ -14,7 +14,9 @@ import (
 var understood = strings.Fields(`MemberOf MemberOfLocalGroup HasSIDHistory Contains GPLink AdminTo CanRDP CanPSRemote
 	ExecuteDCOM SQLAdmin HasSession DumpSMSAPassword AllowedToDelegate AllowedToAct AffectedByPolicyOf Trust
 	RemoteInteractiveLogonRight GetChanges GetChangesAll GetChangesInFilteredSet LocalToComputer
-	PublishedTo HostsCAService Enroll AutoEnroll ManageCA ManageCertificates WritePKIEnrollmentFlag WritePKINameFlag`)
+	PublishedTo HostsCAService Enroll AutoEnroll ManageCA ManageCertificates WritePKIEnrollmentFlag WritePKINameFlag
+	AcceptsAgent DelegatedEnrollmentAgent EnrollOnBehalfOf OIDGroupLink ExtendedByPolicy IssuedSignedBy EnterpriseCAFor
+	RootCAFor NTAuthStoreFor TrustedForNTAuth ServerIs ContainsIdentity PropagatesACEsTo GPOAppliesTo CanApplyGPO`)
 
 // otherSteps takes every other edge as a step if the table or its collector says that it is one, and reports the rest.
 func (d *deriver) otherSteps() {

@@ -42,6 +42,12 @@ func (d *deriver) findPlaces() {
 			p.templates[d.domain[n]] = n
 		}
 	}
+	for _, n := range d.controllers {
+		p.needed[n] = true
+	}
+	for n := range d.hostsCA {
+		p.needed[n] = true
+	}
 	inferred := map[inheritance]*place{}
 	for i := range d.t.Edges {
 		e := &d.t.Edges[i]
@@ -140,6 +146,9 @@ func (d *deriver) fixesOfRight(e *twin.Edge) []attack.FixID {
 func (d *deriver) rightFix(e *twin.Edge, where twin.NodeID, inferred bool) attack.FixID {
 	f := attack.Fix{Who: e.From, Where: where, What: d.t.Words[e.Kind]}
 	remedy := "remove-right"
+	if f.What == "Enroll" {
+		remedy = "remove-enrolment"
+	}
 	if kind, ok := d.b.Table.Lookup(f.What); ok && isRight(f.What) {
 		remedy = d.b.Table.Kinds[kind].Remedy
 	}
@@ -158,11 +167,17 @@ func (d *deriver) rightFix(e *twin.Edge, where twin.NodeID, inferred bool) attac
 // needsRight recognises, by the names that their installers give them, the service accounts and groups that stop
 // working without a right.
 func (d *deriver) needsRight(who twin.NodeID, right string) bool {
-	name := strings.ToUpper(d.node(who).ShortName())
-	has := func(prefixes ...string) bool {
-		return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(name, p) })
-	}
-	return has("MSOL_", "AAD_", "SYNC_", "ADSYNC", "PROVAGENTGMSA", "PGMSA_") &&
+	return d.nameStarts(who, entraAccounts...) &&
 		(strings.HasPrefix(right, "GetChanges") || right == "ForceChangePassword" || right == "AddKeyCredentialLink") ||
-		has("EXCHANGE TRUSTED SUBSYSTEM", "EXCHANGE WINDOWS PERMISSIONS", "EXCHANGE SERVERS")
+		d.nameStarts(who, "EXCHANGE TRUSTED SUBSYSTEM", "EXCHANGE WINDOWS PERMISSIONS", "EXCHANGE SERVERS")
+}
+
+// entraAccounts begin the names of the accounts of Entra Connect and Cloud Sync.
+var entraAccounts = []string{"MSOL_", "AAD_", "SYNC_", "ADSYNC", "PROVAGENTGMSA", "PGMSA_"}
+
+func (e *estate) nameStarts(n twin.NodeID, prefixes ...string) bool {
+	name := e.node(n).Name
+	return slices.ContainsFunc(prefixes, func(p string) bool {
+		return len(name) >= len(p) && name[0]&^0x20 == p[0] && strings.EqualFold(name[:len(p)], p)
+	})
 }

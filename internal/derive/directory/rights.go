@@ -26,7 +26,7 @@ var rights = map[string]right{
 	"GenericWrite": control | enables | links, "WriteAccountRestrictions": control | enables, "WriteGPLink": links,
 	"AllExtendedRights": control, "ForceChangePassword": control, "AddMember": control, "AddSelf": control,
 	"AddKeyCredentialLink": control, "WriteSPN": control, "AddAllowedToAct": control, "ReadGMSAPassword": control,
-	"ReadLAPSPassword": control | remote,
+	"ReadLAPSPassword": control | remote, "WriteAltSecurityIdentities": control, "WritePublicInformation": control,
 }
 
 func isRight(kind string) bool { return rights[kind] != 0 }
@@ -57,13 +57,22 @@ func (d *deriver) rightSteps() {
 		n := twin.NodeID(i)
 		in, first := d.t.In(n)
 		container, disabled := d.isContainer(n), d.node(n).Is(twin.Disabled)
+		limits, isTemplate := d.ownerLimitOf(n), d.node(n).Kind == twin.CertTemplate
 		for j := range in {
-			e, power := &in[j], powers[in[j].Kind]
-			if power == 0 || disabled && power&enables == 0 || e.Is(twin.NotTraversable) {
+			e, power, kind := &in[j], powers[in[j].Kind], kinds[in[j].Kind]
+			if limits != (ownerLimit{}) {
+				if l, name := limits.of(d.t.Words[e.Kind]); l.limited {
+					power, kind = l.left, d.kind(name)
+				} else if d.identity[e.From].ownerRights {
+					continue
+				}
+			}
+			// On a template, the extended rights are only those to enrol.
+			if power == 0 || (disabled || isTemplate) && power&enables == 0 || e.Is(twin.NotTraversable) {
 				continue
 			}
 			for _, f := range d.fixesOfRight(e) {
-				s := attack.Step{From: holds(e.From), To: holds(n), Kind: kinds[e.Kind], Fact: fact(first + j)}
+				s := attack.Step{From: holds(e.From), To: holds(n), Kind: kind, Fact: fact(first + j)}
 				if f >= 0 {
 					s.Fixes = []attack.FixID{f}
 				}
@@ -135,10 +144,9 @@ func (d *deriver) containerRight(s attack.Step, n twin.NodeID, power right) {
 		d.b.Add(s)
 		// A linked policy also reaches objects whose permissions are protected. It takes a policy to link, which an
 		// intruder can make where ordinary accounts may add computers.
-		if kind != twin.OU || d.domain[n] == twin.None || len(s.Fixes) == 0 {
-			return
-		}
-		if quota, _ := d.node(d.domain[n]).Int("machineaccountquota"); quota <= 0 {
+		// A site has no other way to its controllers.
+		quota, _ := d.node(d.domainOr(n, n)).Int("machineaccountquota")
+		if kind != twin.ADSite && (kind != twin.OU || len(s.Fixes) == 0 || quota <= 0) {
 			return
 		}
 	} else if power&links == 0 || kind == twin.Container {
@@ -151,20 +159,48 @@ func (d *deriver) containerRight(s attack.Step, n twin.NodeID, power right) {
 	d.b.Add(s)
 }
 
-// grants returns who has any of these rights on an object, once for each place that grants it.
-func (d *deriver) grants(n twin.NodeID, names ...string) []grant {
-	var all []grant
+// words returns which of the twin's words are among these.
+func (e *estate) words(names ...string) []bool {
+	wanted := make([]bool, len(e.t.Words))
 	for _, name := range names {
-		for i, e := range d.into(n, name) {
+		if w := e.t.Lookup(name); w >= 0 {
+			wanted[w] = true
+		}
+	}
+	return wanted
+}
+
+// eachGrant yields who has any of the wanted rights on an object, once for each place that grants it, with the fix
+// there or -1. An owner whose rights are limited has just those of OWNER RIGHTS.
+func (d *deriver) eachGrant(n twin.NodeID, wanted []bool, yield func(who twin.NodeID, fix attack.FixID, fact int32)) {
+	in, first := d.t.In(n)
+	limits := d.ownerLimitOf(n)
+	for i := range in {
+		e := &in[i]
+		has := wanted[e.Kind] && !d.identity[e.From].ownerRights
+		if l, _ := limits.of(d.t.Words[e.Kind]); l.limited {
+			has = slices.ContainsFunc(in, func(left twin.Edge) bool {
+				return d.identity[left.From].ownerRights && wanted[left.Kind] && (left.Is(twin.Inherited) || d.t.Words[e.Kind] == "Owns")
+			})
+		}
+		if has {
 			for _, f := range d.fixesOfRight(e) {
-				g := grant{who: e.From, fact: fact(i)}
-				if f >= 0 {
-					g.fixes = []attack.FixID{f}
-				}
-				all = append(all, g)
+				yield(e.From, f, fact(first+i))
 			}
 		}
 	}
+}
+
+// grants returns who has any of these rights on an object, once for each place that grants it.
+func (d *deriver) grants(n twin.NodeID, names ...string) []grant {
+	var all []grant
+	d.eachGrant(n, d.words(names...), func(who twin.NodeID, fix attack.FixID, fact int32) {
+		g := grant{who: who, fact: fact}
+		if fix >= 0 {
+			g.fixes = []attack.FixID{fix}
+		}
+		all = append(all, g)
+	})
 	return all
 }
 

@@ -10,7 +10,7 @@ import (
 // Tier Zero starts from the default rules of BloodHound's privilege zones.
 var (
 	tierZeroRIDs = []uint32{
-		ridAdministrator, ridKerberos, ridDomainAdmins, ridControllers, 517 /* Cert Publishers */, 518, /* Schema Admins */
+		ridAdministrator, ridKerberos, ridDomainAdmins, ridControllers, ridCertPublishers, 518, /* Schema Admins */
 		ridEnterpriseAdmins, 526 /* Key Admins */, 527 /* Enterprise Key Admins */, ridAdministrators,
 		548 /* Account Operators */, 549 /* Server Operators */, 550 /* Print Operators */, 551, /* Backup Operators */
 		559 /* Performance Log Users */, 562 /* Distributed COM Users */, 569, /* Cryptographic Operators */
@@ -29,8 +29,7 @@ func (e *estate) isBuiltInAuthority(n twin.NodeID) bool {
 		sid := e.node(n).ID
 		return strings.HasSuffix(sid, sidEnterpriseControllers) || strings.HasSuffix(sid, "S-1-5-18") /* SYSTEM */
 	}
-	const enterpriseReadOnlyControllers = 498
-	return id.rid < firstOwnRID && (slices.Contains(tierZeroRIDs, id.rid) || id.rid == enterpriseReadOnlyControllers || id.rid == ridReadOnlyControllers)
+	return id.rid < firstOwnRID && (slices.Contains(tierZeroRIDs, id.rid) || id.rid == ridEnterpriseReadOnly || id.rid == ridReadOnlyControllers)
 }
 
 // isBroad reports whether a group is one that every user, computer or guest is in.
@@ -59,7 +58,8 @@ func (e *estate) tierZeroSeeds() []twin.NodeID {
 	var seeds []twin.NodeID
 	for i := range e.t.Nodes {
 		n, node := twin.NodeID(i), &e.t.Nodes[i]
-		seed := node.Is(twin.TierZero) || e.isBuiltInAuthority(n)
+		rid := e.identity[n].rid
+		seed := node.Is(twin.TierZero) || e.isBuiltInAuthority(n) && rid != ridReadOnlyControllers && rid != ridEnterpriseReadOnly
 		switch node.Kind {
 		case twin.User:
 			seed = seed || len(node.Name) > 7 && strings.EqualFold(node.Name[:7], "KRBTGT_")

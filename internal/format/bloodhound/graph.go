@@ -37,7 +37,7 @@ var edgeKinds = sync.OnceValue(func() map[string]edgeKind {
 		twin.ACL: `GenericAll GenericWrite WriteDacl WriteOwner Owns AllExtendedRights ForceChangePassword AddMember
 			AddSelf AddKeyCredentialLink WriteSPN AddAllowedToAct WriteAccountRestrictions WriteGPLink ReadLAPSPassword
 			ReadGMSAPassword GetChanges GetChangesAll GetChangesInFilteredSet DCSync SyncLAPSPassword Enroll
-			WritePKINameFlag WritePKIEnrollmentFlag`,
+			WritePKINameFlag WritePKIEnrollmentFlag WriteAltSecurityIdentities WritePublicInformation`,
 	} {
 		for name := range strings.FieldsSeq(names) {
 			kinds[strings.ToLower(name)] = edgeKind{name, aspect}

@@ -54,12 +54,13 @@ var treatments = func() map[string]treatment {
 	for how, keys := range map[int]string{
 		secret: `userpassword unixpassword unixuserpassword unicodepassword unicodepwd sfupassword mssfu30password`,
 		prose:  `description info comment`,
-		kept: `distinguishedname domainsid operatingsystem functionallevel machineaccountquota dsheuristics gpostatus
+		kept: `distinguishedname domainsid operatingsystem functionallevel machineaccountquota dsheuristics gpostatus netbios
 			exposedpassword doesanyacegrantownerrights doesanyinheritedacegrantownerrights inheritancehashes
 			smbsigning webclientrunning restrictoutboundntlm ldapavailable ldapsavailable ldapsigning ldapsepa
 			certificatemappingmethodsraw strongcertificatebindingenforcementraw
 			certthumbprint certthumbprints certchain dnshostname caname isuserspecifiessanenabled roleseparationenabled
-			hasenrollmentagentrestrictions hasvulnerableendpoint certtemplateoid oid schemaversion authorizedsignatures
+			hasenrollmentagentrestrictions hasvulnerableendpoint rpcencryptionenforced disabledextensions
+			certtemplateoid oid schemaversion authorizedsignatures
 			authenticationenabled schannelauthenticationenabled enrolleesuppliessubject requiresmanagerapproval
 			nosecurityextension ekus effectiveekus applicationpolicies issuancepolicies certificatepolicy
 			certificateapplicationpolicy subjectaltrequireupn subjectaltrequirespn subjectaltrequiredns

@@ -37,7 +37,8 @@ var kinds = map[string]string{
 	"users": twin.User, "computers": twin.Computer, "groups": twin.Group, "domains": twin.Domain, "ous": twin.OU,
 	"gpos": twin.GPO, "containers": twin.Container, "certtemplates": twin.CertTemplate, "rootcas": twin.RootCA,
 	"enterprisecas": twin.EnterpriseCA, "aiacas": twin.AIACA, "ntauthstores": twin.NTAuthStore,
-	"issuancepolicies": twin.IssuancePolicy, "sessions": "", "deleted": "",
+	"issuancepolicies": twin.IssuancePolicy, "sites": twin.ADSite, "siteservers": twin.SiteServer,
+	"sitesubnets": twin.SiteSubnet, "sessions": "", "deleted": "",
 }
 
 // Reader reads one file of a collection.
