@@ -41,7 +41,7 @@ func (c *company) layOut() {
 	c.add(remote, host{name: "vpn01", os: "Linux", role: twin.RoleNetwork, remoteAccess: true})
 	c.add(access, k.jump)
 	c.add(records, k.historian)
-	c.addCells(cells, k.engineering, records)
+	plant := c.addCells(cells, k.engineering, records)
 
 	c.allow("internet", dmz.all(), "443")
 	c.allow(offices.all(), "internet", "80,443")
@@ -55,7 +55,7 @@ func (c *company) layOut() {
 	c.allow(servers.all(), access.name, "3389")
 	// The two mistakes.
 	c.allow(dmz.all(), access.name, "445,3389")
-	c.allow(access.name, (&tier{second: plantSecond}).all(), "any")
+	c.allow(access.name, plant.all(), "any")
 }
 
 func (c *company) inventOffice(hosts int, web host, dmz, servers, offices *tier) {
@@ -100,7 +100,8 @@ var cellProtocols = []struct{ name, port string }{
 	{"Modbus", "502"}, {"S7", "102"}, {"EtherNet/IP", "44818"}, {"DNP3", "20000"}, {"IEC 104", "2404"},
 }
 
-func (c *company) addCells(count int, firstStation host, records *zone) {
+func (c *company) addCells(count int, firstStation host, records *zone) *tier {
+	plant := &tier{second: plantSecond}
 	for i := range count {
 		name, protocol := fmt.Sprintf("line%d", i+1), cellProtocols[i%len(cellProtocols)]
 		stations := c.addZone(name+"-stations", "2", plantSecond, 2*i)
@@ -119,5 +120,7 @@ func (c *company) addCells(count int, firstStation host, records *zone) {
 			c.add(control, plc)
 		}
 		c.flows = append(c.flows, flow{stations.name, control.name, protocol.port, true}, flow{stations.name, records.name, "4840", true})
+		plant.zones = append(plant.zones, control)
 	}
+	return plant
 }

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/netip"
+	"strings"
 	"time"
 
 	"glacis/internal/generate/estate"
@@ -114,7 +115,17 @@ type tier struct {
 	zones        []*zone
 }
 
-func (t *tier) all() string { return fmt.Sprintf("10.%d.0.0/11", t.second) }
+// all names the tier's zones, or its network if they are many.
+func (t *tier) all() string {
+	if len(t.zones) > 4 {
+		return fmt.Sprintf("10.%d.0.0/11", t.second)
+	}
+	var names []string
+	for _, z := range t.zones {
+		names = append(names, z.name)
+	}
+	return strings.Join(names, ",")
+}
 
 func (c *company) addTo(t *tier, h host) {
 	if n := len(t.zones); n == 0 || t.zones[n-1].hosts == zoneSize {
