@@ -106,8 +106,21 @@ func (l *lister) fromEntries() {
 			return
 		}
 	}
-	nearest := len(l.paths)
-	for _, goal := range s.goals() {
+	// A plant may have a thousand targets. No path to one is cheaper than its best from all entries together, so the
+	// searches end once the places that remain are filled with paths no dearer than that.
+	nearest, best := len(l.paths), s.relevance().live
+	goals := slices.DeleteFunc(s.goals(), func(goal State) bool { return !best.reached(goal) })
+	slices.SortStableFunc(goals, func(a, b State) int { return cmp.Compare(best.cost[a]>>hopBits, best.cost[b]>>hopBits) })
+	for _, goal := range goals {
+		filled := nearest
+		for i := nearest; l.k > 0 && i < len(l.paths); i++ {
+			if l.paths[i].cost>>hopBits <= best.cost[goal]>>hopBits {
+				filled++
+			}
+		}
+		if l.k > 0 && filled >= l.k {
+			break
+		}
 		l.toward([]State{goal}, sides)
 	}
 	if l.k > 0 && len(l.paths) > l.k {

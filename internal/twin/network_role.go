@@ -40,13 +40,18 @@ var roleWords = []struct {
 
 // ParseHostRole finds the role in an inventory's free text, such as "Safety PLC". It returns "" if none is named.
 func ParseHostRole(text string) HostRole {
+	for _, r := range roleWords {
+		if text == string(r.role) {
+			return r.role
+		}
+	}
 	words := " " + strings.Join(strings.FieldsFunc(strings.ToLower(text), isNotLetter), " ") + " "
 	if strings.Contains(words, " mail ") || strings.Contains(words, " smtp ") {
 		return RoleServer // a mail relay protects no feeder
 	}
 	for _, r := range roleWords {
 		if slices.ContainsFunc(r.phrases, func(p string) bool {
-			return strings.Contains(words, " "+p+" ") || strings.Contains(words, " "+p+"s ")
+			return strings.Contains(words, p) && (strings.Contains(words, " "+p+" ") || strings.Contains(words, " "+p+"s "))
 		}) {
 			return r.role
 		}

@@ -62,7 +62,7 @@ func (r *report) add(h *twin.Host, it *item) {
 	if it.severity == 0 || it.family == "Policy Compliance" {
 		return
 	}
-	index, isNew := r.Vulnerability(it.plugin, it.title+cmp.Or(it.vectors[:]...))
+	index, isNew := r.Vulnerability(it.plugin, it.title, cmp.Or(it.vectors[:]...))
 	v := &r.Vulnerabilities[index]
 	if isNew {
 		v.Title, v.Family, v.Exploit = scan.Line(it.title), strings.Clone(it.family), it.exploit

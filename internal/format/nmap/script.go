@@ -31,7 +31,7 @@ func (r *report) readScript(h *twin.Host, port twin.Port) {
 		if strings.HasPrefix(id, "smb") {
 			port = smbPort
 		}
-		index, isNew := r.Vulnerability(id, "")
+		index, isNew := r.Vulnerability(id, "", "")
 		if isNew {
 			v := &r.Vulnerabilities[index]
 			v.Title, v.Family = id, id
@@ -59,7 +59,7 @@ func (r *report) readVulners(h *twin.Host, port twin.Port, output string) {
 		if len(cves) != 1 || len(cves[0]) != len(fields[0]) {
 			continue
 		}
-		index, isNew := r.Vulnerability(cves[0], "")
+		index, isNew := r.Vulnerability(cves[0], "", "")
 		if isNew {
 			r.Vulnerabilities[index] = twin.Vulnerability{
 				Check: cves[0], Family: vulners, Title: cves[0], CVEs: cves, Score: scan.Score(fields[1]),

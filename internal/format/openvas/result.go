@@ -52,7 +52,7 @@ func (res *result) addTo(r *scan.Report) {
 		score == 0 && res.threat == "" && res.score != "" {
 		return
 	}
-	index, isNew := r.Vulnerability(cmp.Or(res.oid, res.title), res.title+res.vector)
+	index, isNew := r.Vulnerability(cmp.Or(res.oid, res.title), res.title, res.vector)
 	if isNew {
 		v := &r.Vulnerabilities[index]
 		v.Title, v.Family, v.Vector, v.Score = scan.Line(res.title), scan.Line(res.family), strings.Clone(res.vector), score

@@ -21,7 +21,7 @@ type Report struct {
 	Warnings []string
 
 	hosts           map[string]int
-	vulnerabilities map[[2]string]int32
+	vulnerabilities map[[3]string]int32
 }
 
 // NewReport starts the report of a scanner.
@@ -29,7 +29,7 @@ func NewReport(scanner string) *Report {
 	return &Report{
 		Network:         twin.Network{Scan: &twin.Scan{Scanner: scanner}},
 		hosts:           map[string]int{},
-		vulnerabilities: map[[2]string]int32{},
+		vulnerabilities: map[[3]string]int32{},
 	}
 }
 
@@ -65,13 +65,13 @@ func (r *Report) Identify(h *twin.Host, text string) {
 }
 
 // Vulnerability returns the index of a check's vulnerability, and whether it is new and has yet to be described. A
-// check that is rated differently from host to host has a vulnerability for each variant.
-func (r *Report) Vulnerability(check, variant string) (index int32, isNew bool) {
-	index, known := r.vulnerabilities[[2]string{check, variant}]
+// check that is rated differently from host to host has a vulnerability for each title and vector.
+func (r *Report) Vulnerability(check, title, vector string) (index int32, isNew bool) {
+	index, known := r.vulnerabilities[[3]string{check, title, vector}]
 	if !known {
 		check = strings.Clone(check)
 		index = int32(len(r.Vulnerabilities))
-		r.vulnerabilities[[2]string{check, strings.Clone(variant)}] = index
+		r.vulnerabilities[[3]string{check, strings.Clone(title), strings.Clone(vector)}] = index
 		r.Vulnerabilities = append(r.Vulnerabilities, twin.Vulnerability{Check: check})
 	}
 	return index, !known

@@ -8,6 +8,7 @@ import (
 	"iter"
 	"strings"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/orisano/gosax"
 )
 
@@ -15,8 +16,10 @@ import (
 const (
 	maxDepth     = 64
 	maxTokenSize = 64 << 20
-	maxNames     = 4096 // distinct element names worth remembering
 )
+
+// maxRemembered is the longest text that is likely to come again.
+const maxRemembered = 128
 
 // XML walks a document one element at a time. Scan reports are mostly prose that nobody here reads, and skipping it
 // undecoded is what makes this several times as fast as encoding/xml. The first error ends every loop; see Err.
@@ -24,9 +27,10 @@ type XML struct {
 	source *meter
 	events *gosax.Reader
 	open   []string // the elements entered and not yet left
-	attrs  []byte   // of the element just entered
+	attrs  []byte   // of the element just entered, until they are parsed
+	parsed []gosax.Attribute
 	text   []byte
-	names  map[string]string
+	recent [8192]string
 	line   int
 	err    error
 }
@@ -51,7 +55,7 @@ func NewXML(r io.Reader) *XML {
 	source := &meter{Reader: r}
 	events := gosax.NewReaderSize(source, 256<<10)
 	events.EmitSelfClosingTag = true
-	return &XML{source: source, events: events, names: map[string]string{}, line: 1}
+	return &XML{source: source, events: events, line: 1}
 }
 
 // Err returns the first error, with its line.
@@ -91,15 +95,17 @@ func (x *XML) Named(name string) iter.Seq[string] {
 
 // Attr returns an attribute of the current element. It must be called before the element's content is read.
 func (x *XML) Attr(name string) string {
-	for rest := x.attrs; len(rest) > 0; {
-		attr, more, err := gosax.NextAttribute(rest)
+	for len(x.attrs) > 0 {
+		attr, more, err := gosax.NextAttribute(x.attrs)
 		x.Fail(err)
+		x.parsed, x.attrs = append(x.parsed, attr), more
+	}
+	for _, attr := range x.parsed {
 		if string(attr.Key) == name && len(attr.Value) >= 2 {
 			x.text = x.text[:0]
 			x.unescape(attr.Value[1 : len(attr.Value)-1])
 			return x.collected()
 		}
-		rest = more
 	}
 	return ""
 }
@@ -142,8 +148,18 @@ func (x *XML) Pair(first, second string) (a, b string) {
 	return a, b
 }
 
-func (x *XML) collected() string {
-	return strings.ToValidUTF8(string(bytes.TrimSpace(x.text)), "\uFFFD")
+func (x *XML) collected() string { return x.intern(bytes.TrimSpace(x.text)) }
+
+// intern makes a string without allocating if it has been seen lately, as most names and short values have.
+func (x *XML) intern(raw []byte) string {
+	if len(raw) > maxRemembered {
+		return strings.ToValidUTF8(string(raw), "\uFFFD")
+	}
+	slot := &x.recent[xxhash.Sum64(raw)%uint64(len(x.recent))]
+	if *slot != string(raw) {
+		*slot = strings.ToValidUTF8(string(raw), "\uFFFD")
+	}
+	return *slot
 }
 
 func (x *XML) unescape(raw []byte) {
@@ -159,7 +175,7 @@ func (x *XML) next() (gosax.Event, bool) {
 	if x.err != nil {
 		return gosax.Event{}, false
 	}
-	x.source.sinceEvent, x.attrs = 0, nil
+	x.source.sinceEvent, x.attrs, x.parsed = 0, nil, x.parsed[:0]
 	event, err := x.events.Event()
 	switch {
 	case errors.Is(err, io.EOF) || err == nil && event.Type() == gosax.EventEOF:
@@ -188,13 +204,7 @@ func (x *XML) enter(tag []byte) {
 		x.Fail(fmt.Errorf("elements are nested more than %d deep", maxDepth))
 	}
 	raw, attrs := gosax.Name(tag)
-	name, known := x.names[string(raw)]
-	if !known {
-		if name = string(raw); len(x.names) < maxNames {
-			x.names[name] = name
-		}
-	}
-	x.open, x.attrs = append(x.open, name), attrs
+	x.open, x.attrs = append(x.open, x.intern(raw)), attrs
 }
 
 // Root returns the name of the root element of the document that starts with head, or "" if it is not XML.
