@@ -76,7 +76,7 @@ func (d *derivation) newSite(name string, assets []int) (s *site, anywhere int32
 	segmentation := &twin.Segmentation{}
 	segmentation.Add(d.t.SegmentationOf[name])
 	segmentation.Add(d.o.Declared[name])
-	m := reach.Build(segmentation, append(endpoints, reach.Endpoint{Host: int32(len(assets))}))
+	m := reach.Build(segmentation, append(endpoints, reach.Endpoint{Host: int32(len(assets)), StandIn: true}))
 	s.Map, s.Segments = m, make([][]int32, len(assets))
 	for i, e := range endpoints {
 		if !slices.Contains(s.Segments[e.Host], m.SegmentOf[i]) {

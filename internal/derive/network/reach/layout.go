@@ -242,10 +242,15 @@ func (l *layout) at(address netip.Addr) set {
 	return l.inNetworks(netip.PrefixFrom(address, address.BitLen()))
 }
 
-func (s *site) describe(flat bool) []Segment {
+func (s *site) describe(flat bool, endpoints []Endpoint) []Segment {
 	out := make([]Segment, len(s.segments))
 	out[Internet] = Segment{Name: "the internet", Zone: "internet"}
 	unknown := 0
+	for i := range endpoints {
+		if endpoints[i].StandIn {
+			unknown--
+		}
+	}
 	for id := range s.inside.all() {
 		g := s.segments[id]
 		a := s.areas[g.area]

@@ -16,6 +16,7 @@ type Endpoint struct {
 	Address  netip.Addr
 	Zone     string // as an inventory states it; otherwise the address decides
 	Internet bool   // faces the internet directly
+	StandIn  bool   // no host, but the place of any sender of unknown zone; warnings do not count it
 }
 
 // Internet is the segment of everyone outside.

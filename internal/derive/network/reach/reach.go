@@ -55,7 +55,7 @@ func Build(facts *twin.Segmentation, endpoints []Endpoint) *Map {
 	links := s.throughHosts(s.withFlows(s.arrived, flat))
 	s.markControl(links)
 
-	m := &Map{Segments: s.describe(flat), SegmentOf: s.segmentOf[:len(endpoints)], Flat: flat}
+	m := &Map{Segments: s.describe(flat, endpoints), SegmentOf: s.segmentOf[:len(endpoints)], Flat: flat}
 	m.link(links, s.permits)
 	m.Warnings = s.warnings
 	return m
