@@ -231,13 +231,22 @@ func (s *Scenario) Between(pairs [][2]int) []*Path {
 	return paths
 }
 
-// Nodes returns the nodes on the path's main line, from its start.
-func (p *Path) Nodes() []twin.NodeID {
-	nodes := []twin.NodeID{p.From}
-	for _, h := range p.Hops {
-		if !h.Side && h.To != nodes[len(nodes)-1] {
-			nodes = append(nodes, h.To)
+// Among returns a path as it is for some of its look-alike entries.
+func (g *Graph) Among(p Path, entries []twin.NodeID) Path {
+	old := p.From
+	if p.Alike = entries; slices.Contains(entries, old) {
+		return p
+	}
+	p.From, p.Hops = entries[0], slices.Clone(p.Hops)
+	for i := range p.Hops {
+		if h := &p.Hops[i]; h.From == old {
+			h.From, h.Fixes, h.Parallel = p.From, nil, nil
+			for _, a := range g.incoming().of(g.steps[h.Step].to) {
+				if g.Node(a.other) == p.From && g.steps[a.id()].kind == g.steps[h.Step].kind {
+					h.Step, h.Fixes = a.id(), g.fixesOf(a.id())
+				}
+			}
 		}
 	}
-	return nodes
+	return p
 }

@@ -89,3 +89,40 @@ func (g *Graph) StatesOf(wanted func(twin.NodeID) bool) []State {
 	}
 	return states
 }
+
+// StepIndex tells whether a graph has a step between two nodes. It is for one goroutine.
+type StepIndex struct {
+	g      *Graph
+	inner  map[twin.NodeID][]State
+	loaded map[twin.NodeID]bool
+	steps  map[indexedStep]bool
+}
+
+type indexedStep struct {
+	from, to twin.NodeID
+	kind     KindID
+}
+
+// NewStepIndex returns an index that fills as it is asked.
+func (g *Graph) NewStepIndex() *StepIndex {
+	x := &StepIndex{g, map[twin.NodeID][]State{}, map[twin.NodeID]bool{}, map[indexedStep]bool{}}
+	for i, n := range g.inner {
+		x.inner[n] = append(x.inner[n], State(g.nodes+i))
+	}
+	return x
+}
+
+// Has reports whether a step of this kind leads from one node to the other, or to it from a hub that stands for many.
+func (x *StepIndex) Has(from, to twin.NodeID, kind string) bool {
+	k, ok := x.g.Table.Lookup(kind)
+	if !ok || from == twin.None || to == twin.None {
+		return false
+	}
+	if !x.loaded[to] {
+		x.loaded[to] = true
+		x.g.Into(append(x.inner[to], Holds(to)), func(id StepID, _ State) {
+			x.steps[indexedStep{x.g.Node(x.g.steps[id].from), to, x.g.steps[id].kind}] = true
+		})
+	}
+	return x.steps[indexedStep{from, to, k}] || x.steps[indexedStep{twin.None, to, k}]
+}

@@ -154,9 +154,11 @@ func (s *Scenario) Quick(work int) *Scenario {
 	return quick
 }
 
-// Toward returns a scenario with the same entries and weights and one other target.
-func (s *Scenario) Toward(n twin.NodeID) *Scenario {
-	return NewScenario(s.Graph, s.Entries, []Target{{Node: n}}, nil)
+// Part returns the scenario of some of the entries and targets.
+func (s *Scenario) Part(entry func(Entry) bool, target func(Target) bool) *Scenario {
+	return &Scenario{Graph: s.Graph,
+		Entries: slices.DeleteFunc(slices.Clone(s.Entries), func(e Entry) bool { return !entry(e) }),
+		Targets: slices.DeleteFunc(slices.Clone(s.Targets), func(t Target) bool { return !target(t) })}
 }
 
 // Core returns the scenario reduced as far as it goes when no fix has to be told apart.

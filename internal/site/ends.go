@@ -37,9 +37,10 @@ const TierZero = "Tier Zero"
 // declared is the class and the group of what the file adds without naming one.
 const declared = "declared"
 
+// find returns twin.None without an error for what did not exist in the past.
 func (f *File) find(t *twin.Twin, name string, line int) (twin.NodeID, error) {
 	n, err := t.Find(name)
-	if err != nil {
+	if err != nil && !f.past {
 		return n, f.Errorf(line, "%w", err)
 	}
 	return n, nil
@@ -61,6 +62,8 @@ func (f *File) Ends(t *twin.Twin, d attack.Defaults) (entries []attack.Entry, ta
 		n, err := f.find(t, item.Value.Name, item.Line)
 		if err != nil {
 			return nil, nil, err
+		} else if n == twin.None {
+			continue
 		}
 		e := attack.Entry{Node: n, Class: declared}
 		if i := slices.IndexFunc(d.Entries, func(e attack.Entry) bool { return e.Node == n }); i >= 0 {
@@ -76,6 +79,8 @@ func (f *File) Ends(t *twin.Twin, d attack.Defaults) (entries []attack.Entry, ta
 		n, err := f.find(t, item.Value.Name, item.Line)
 		if err != nil {
 			return nil, nil, err
+		} else if n == twin.None {
+			continue
 		}
 		target := attack.Target{Node: n, Group: declared}
 		if i := slices.IndexFunc(d.Targets, func(t attack.Target) bool { return t.Node == n }); i >= 0 {
@@ -143,8 +148,9 @@ func (f *File) TiersOf(t *twin.Twin) (names []string, members [][]twin.NodeID, e
 			n, err := f.find(t, m.Value, m.Line)
 			if err != nil {
 				return nil, nil, err
+			} else if n != twin.None {
+				members[i] = append(members[i], n)
 			}
-			members[i] = append(members[i], n)
 		}
 	}
 	return names, members, nil

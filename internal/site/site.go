@@ -37,6 +37,14 @@ type File struct {
 	Rules          []At[string]           `yaml:"rules"`
 
 	path string
+	past bool
+}
+
+// ForThePast returns the file for an earlier state of the estate, in which what it names need not exist yet.
+func (f *File) ForThePast() *File {
+	past := *f
+	past.past = true
+	return &past
 }
 
 // At is a value with the line that it stands on.

@@ -21,15 +21,18 @@ type Step struct {
 
 // oneOf returns the known name that a key means, in any letter case, or an error that suggests the nearest.
 func (f *File) oneOf(what, key string, known []string, line int) (string, error) {
+	if i := slices.IndexFunc(known, func(name string) bool { return strings.EqualFold(name, key) }); i >= 0 {
+		return known[i], nil
+	}
+	if f.past {
+		return key, nil
+	}
 	if len(known) == 0 {
 		return "", f.Errorf(line, "there is no %s %q", what, key)
 	}
 	distance := func(name string) int { return levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(key)) }
 	nearest := slices.MinFunc(known, func(a, b string) int { return cmp.Compare(distance(a), distance(b)) })
-	if distance(nearest) > 0 {
-		return "", f.Errorf(line, "there is no %s %q; did you mean %s?", what, key, nearest)
-	}
-	return nearest, nil
+	return "", f.Errorf(line, "there is no %s %q; did you mean %s?", what, key, nearest)
 }
 
 func (f *File) probability(p *float64, line int) (float64, error) {

@@ -95,6 +95,7 @@ type EntryClass struct {
 // Fix is one administrative action.
 type Fix struct {
 	FixRef
+	Type string  `json:"type"` // its kind, by which the site file can price it
 	Cost float64 `json:"cost"`
 	// RiskAfter is the risk once this fix and those before it are made.
 	RiskAfter float64 `json:"risk_after"`

@@ -1,0 +1,149 @@
+package terminal
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"glacis/internal/report/look"
+	"glacis/internal/workspace"
+)
+
+// The summary shows this much of each list, so that it fits a screen or two.
+const (
+	targetsShown  = 6
+	pathsShown    = 3
+	findingsShown = 5
+)
+
+func risk(r *float64) string {
+	if r == nil {
+		return "not assessed"
+	}
+	return look.Risk(*r)
+}
+
+// Analysis prints the summary of a whole answer.
+func (s *Screen) Analysis(a *workspace.Analysis) {
+	if a.Simulated {
+		s.hang("", faint("A simulated company: %s.", counts(a.Nodes, 4)))
+		s.gap()
+	}
+	s.summary(&a.Summary, headline(&a.Plan))
+	if len(a.Paths) > 0 {
+		s.Heading("Likeliest paths")
+		s.briefPaths(a.Paths[:min(len(a.Paths), pathsShown)])
+	}
+	for _, c := range a.Classes {
+		if len(c.Paths) > 0 && len(a.Classes) > 1 && c.Name != "accounts" {
+			s.Heading("From %s", c.Name)
+			s.briefPaths(c.Paths[:min(len(c.Paths), pathsShown)])
+		}
+	}
+	s.fixTable(&a.Plan)
+	s.findingsInBrief(a)
+}
+
+func headline(p *workspace.Plan) styled {
+	if len(p.Fixes) == 0 || p.Risk == nil {
+		return ""
+	}
+	return sprint(", or %s after %s", green("%s", risk(p.RiskAfter)), look.Count(len(p.Fixes), "fix", "fixes"))
+}
+
+func (s *Screen) summary(sum *workspace.Summary, after styled) {
+	if sum.Risk == nil {
+		s.hang("", bold("Risk not assessed"))
+	} else if sum.Bounded {
+		s.hang("", bold("Risk at most %s of 100", risk(sum.Risk))+after)
+	} else {
+		s.hang("", bold("Risk %s of 100", risk(sum.Risk))+after)
+	}
+	for _, c := range sum.Classes {
+		if c.Entries > 1 && sum.Risk != nil {
+			s.Line("%s of %s entries (%s) have a path to a target.", look.Number(c.Exposed), look.Number(c.Entries), c.Name)
+		}
+	}
+	s.targets(sum.Targets, "Target")
+}
+
+func (s *Screen) targets(targets []workspace.Target, title string) {
+	if len(targets) == 0 {
+		return
+	}
+	rows := [][]styled{{faint("%s", title), faint("Worst path"), faint("Exposed entries")}}
+	for _, t := range targets[:min(len(targets), targetsShown)] {
+		row := []styled{sprint("%s", t.Name), "-", "no known path"}
+		if t.Exposed > 0 {
+			row[1], row[2] = red("%s", look.Percent(*t.Worst)), sprint("%s (%s)", look.Percent(t.ExposedShare), look.Number(t.Exposed))
+		}
+		if t.Status == workspace.NotAssessed && t.Exposed > 0 {
+			row[2] += yellow(" at least; not assessed: %s", t.Missing)
+		} else if t.Status == workspace.NotAssessed {
+			row[2] = yellow("not assessed: %s", t.Missing)
+		}
+		rows = append(rows, row)
+	}
+	s.gap()
+	s.table("lr", rows)
+	if rest := targets[len(rows)-1:]; len(rest) > 0 {
+		byStatus, worst := map[string]int{}, 0.0
+		for _, t := range rest {
+			byStatus[t.Status]++
+			worst = max(worst, *cmp.Or(t.Worst, new(0.0)))
+		}
+		s.more(len(rest), 0, ": "+counts(byStatus, 3)+"; worst path "+look.Percent(worst))
+	}
+}
+
+// counts words the largest of some counts.
+func counts(byKind map[string]int, most int) string {
+	kinds := slices.SortedFunc(maps.Keys(byKind), func(a, b string) int { return cmp.Or(cmp.Compare(byKind[b], byKind[a]), cmp.Compare(a, b)) })
+	var parts []string
+	for _, kind := range kinds[:min(len(kinds), most)] {
+		parts = append(parts, look.Number(byKind[kind])+" "+kind)
+	}
+	return cmp.Or(strings.Join(parts, ", "), "nothing")
+}
+
+// Status prints what a workspace knows.
+func (s *Screen) Status(st *workspace.Status) {
+	s.summary(&st.Summary, "")
+	s.Heading("Sources")
+	s.sources(st.Sources)
+	s.Heading("Nodes")
+	s.hang("  ", sprint("%s; %s only referred to", counts(st.Nodes, len(st.Nodes)), look.Number(st.Referenced)))
+	s.Heading("Steps")
+	s.hang("  ", sprint("%s", counts(st.Steps, len(st.Steps))))
+}
+
+func (s *Screen) sources(sources []workspace.Source) {
+	var rows [][]string
+	for _, src := range sources {
+		collected := src.Collected.Format("2006-01-02 15:04")
+		if !src.Dated {
+			collected = "undated"
+		}
+		if src.Site != "" {
+			src.Name += " (site " + src.Site + ")"
+		}
+		rows = append(rows, []string{look.Number(src.ID), look.Number(src.Import), collected, src.Format, src.Name})
+	}
+	s.Table("rrll", []string{"Source", "Import", "Collected (UTC)", "Format", "Name"}, rows)
+}
+
+// Change prints what an import or a removal did.
+func (s *Screen) Change(c *workspace.Change) {
+	list := func(title string, sources []workspace.Source) {
+		if len(sources) > 0 {
+			s.Heading("%s", title)
+			s.sources(sources)
+		}
+	}
+	list("Imported", c.Added)
+	list("Already imported, so nothing changed", c.Known)
+	list("Removed", c.Removed)
+	s.gap()
+	s.Line("The workspace has %s.", counts(c.Nodes, len(c.Nodes)))
+}

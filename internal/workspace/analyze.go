@@ -1,0 +1,68 @@
+package workspace
+
+import (
+	"sync"
+
+	"glacis/internal/twin"
+)
+
+// findingsShown is how many findings an analysis carries.
+const findingsShown = 100
+
+// Analyze returns the risk, paths, fixes and findings in one answer.
+func (e *Estate) Analyze(q Question) (*Analysis, error) {
+	s, err := e.scenarioFor(q)
+	if err != nil {
+		return nil, err
+	}
+	a := &Analysis{Nodes: e.nodeCounts(), Sources: e.sources()}
+	var wg sync.WaitGroup
+	wg.Go(func() {
+		a.Paths = e.paths(s.Paths(q.Top))
+		found := e.Findings(Question{Top: findingsShown})
+		a.Findings, a.FindingCount = found.Findings, found.Total
+	})
+	a.Plan = e.bestPlan(s, q.Budget)
+	e.addClassPaths(s, a.Classes)
+	wg.Wait()
+	return a, nil
+}
+
+// Status is what is known, and what is missing.
+type Status struct {
+	Summary
+	// Nodes counts what was collected, by kind; Referenced counts what is only referred to.
+	Nodes      map[string]int `json:"nodes"`
+	Referenced int            `json:"referenced"`
+	Steps      map[string]int `json:"steps"`
+	Sources    []Source       `json:"sources"`
+}
+
+// Status returns what is known, and what is missing.
+func (e *Estate) Status() *Status {
+	s := &Status{Summary: e.summary(e.scenario, e.scenario.Core().Assess()), Nodes: e.nodeCounts(), Steps: e.scenario.Counts(), Sources: e.sources()}
+	for i := range e.twin.Nodes {
+		if !e.twin.Nodes[i].Is(twin.Described | twin.Deleted) {
+			s.Referenced++
+		}
+	}
+	return s
+}
+
+func (e *Estate) nodeCounts() map[string]int {
+	counts := map[string]int{}
+	for i := range e.twin.Nodes {
+		if n := &e.twin.Nodes[i]; n.Is(twin.Described) && !n.Is(twin.Deleted) {
+			counts[n.Kind]++
+		}
+	}
+	return counts
+}
+
+func (e *Estate) sources() []Source {
+	sources := make([]Source, len(e.twin.Sources))
+	for i, s := range e.twin.Sources {
+		sources[i] = source(s)
+	}
+	return sources
+}

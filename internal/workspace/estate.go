@@ -1,0 +1,201 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"glacis/internal/attack"
+	"glacis/internal/derive/directory"
+	"glacis/internal/derive/logic"
+	"glacis/internal/derive/network"
+	"glacis/internal/format"
+	"glacis/internal/site"
+	"glacis/internal/store"
+	"glacis/internal/twin"
+)
+
+// SiteFileName is the site file that a workspace's questions use unless another is named.
+const SiteFileName = "site.yaml"
+
+// ErrEmpty means that nothing has been imported into the workspace.
+var ErrEmpty = store.ErrEmpty
+
+// Options say where things are.
+type Options struct {
+	Dir       string    // of the workspace
+	SiteFile  string    // empty for the workspace's own, if it has one
+	Site      string    // that the addresses in the files to read belong to
+	Collected time.Time // when the files to read were collected; zero to go by the files
+}
+
+// Estate is a twin with its attack graph, ready for questions from any number of goroutines.
+type Estate struct {
+	twin      *twin.Twin
+	site      *site.File
+	scenario  *attack.Scenario
+	entries   []attack.Entry  // as derived and declared, before their weights are scaled
+	targets   []attack.Target // likewise
+	shares    map[string]float64
+	isTarget  map[twin.NodeID]bool
+	directory directory.Result
+	tiers     []string
+	prices    prices
+	warnings  []string
+	domains   int
+}
+
+// Read analyses files and stores nothing.
+func Read(ctx context.Context, files []string, o Options) (*Estate, error) {
+	siteFile, err := loadSite(o.SiteFile)
+	if err != nil {
+		return nil, err
+	}
+	sources, skipped, err := o.read(ctx, files)
+	if err != nil {
+		return nil, err
+	}
+	for i := range sources {
+		sources[i].ID, sources[i].Import = i+1, 1
+	}
+	t, err := twin.Merge(sources)
+	if err != nil {
+		return nil, err
+	}
+	t.Warnings = append(t.Warnings, skipped...)
+	return derive(t, siteFile)
+}
+
+func (o Options) read(ctx context.Context, files []string) ([]twin.Source, []string, error) {
+	sources, skipped, err := format.Read(ctx, files, format.Options{Readers: readers, Site: o.Site, Collected: o.Collected})
+	now := time.Now().UTC().Truncate(time.Second)
+	var distinct []twin.Source
+	for _, s := range sources {
+		if s.Collected = cmp.Or(s.Collected, now); !holds(distinct, s) {
+			distinct = append(distinct, s)
+		}
+	}
+	return distinct, skipped, err
+}
+
+// Open analyses what a workspace holds.
+func Open(ctx context.Context, o Options) (*Estate, error) {
+	siteFile, err := o.loadSite()
+	if err != nil {
+		return nil, err
+	}
+	var t *twin.Twin
+	go attack.NewTable() // the first call parses the table, which need not wait for the disk
+	err = store.View(ctx, o.Dir, func(tx *store.Tx) (err error) {
+		t, err = tx.Twin()
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return derive(t, siteFile)
+}
+
+func (o Options) loadSite() (*site.File, error) {
+	if o.SiteFile == "" {
+		o.SiteFile = filepath.Join(o.Dir, SiteFileName)
+		if _, err := os.Stat(o.SiteFile); errors.Is(err, fs.ErrNotExist) {
+			o.SiteFile = ""
+		}
+	}
+	return loadSite(o.SiteFile)
+}
+
+func loadSite(path string) (*site.File, error) {
+	if path == "" {
+		return &site.File{}, nil
+	}
+	return site.Load(path)
+}
+
+// derive builds the one attack graph from all that the twin knows.
+func derive(t *twin.Twin, siteFile *site.File) (*Estate, error) {
+	e := &Estate{twin: t, site: siteFile, isTarget: map[twin.NodeID]bool{}}
+	table, declared, err := siteFile.Table(t)
+	if err != nil {
+		return nil, err
+	}
+	var tiers [][]twin.NodeID
+	if e.tiers, tiers, err = siteFile.TiersOf(t); err != nil {
+		return nil, err
+	}
+	b := attack.NewBuilder(table, len(t.Nodes))
+	net, err := network.Derive(b, t, network.Options{})
+	if err != nil {
+		return nil, err
+	}
+	e.directory = directory.Derive(b, t, directory.Options{Reach: net.Reach, Tiers: tiers, Declared: declared})
+	models, err := logic.Derive(b, t)
+	if err != nil {
+		return nil, err
+	}
+	var all attack.Defaults
+	for _, d := range []attack.Defaults{e.directory.Defaults, net.Defaults, models} {
+		all.Entries, all.Targets, all.Gaps = append(all.Entries, d.Entries...), append(all.Targets, d.Targets...), append(all.Gaps, d.Gaps...)
+	}
+	if e.entries, e.targets, err = siteFile.Ends(t, all); err != nil {
+		return nil, err
+	}
+	if e.shares, err = siteFile.SharesOf(e.entries, e.targets); err != nil {
+		return nil, err
+	}
+	e.scenario, e.domains = attack.NewScenario(b.Graph(), e.entries, e.targets, e.shares), len(e.directory.Targets)
+	for _, target := range e.targets {
+		e.isTarget[target.Node] = true
+	}
+	e.warnings = slices.Concat([]string{}, all.Gaps, t.Warnings)
+	for _, s := range t.Sources {
+		e.warnings = append(e.warnings, s.Warnings...)
+	}
+	return e, e.readPrices()
+}
+
+// Warnings say what was not collected or not understood, and so where paths may be missing.
+func (e *Estate) Warnings() []string { return append([]string{}, e.warnings...) }
+
+// Question narrows and sizes an answer. The zero value asks about all entries and targets, for all results.
+type Question struct {
+	From, To string
+	Top      int
+	Budget   float64
+}
+
+// scenarioFor returns the entries and targets that a question is about.
+func (e *Estate) scenarioFor(q Question) (*attack.Scenario, error) {
+	if q.From == "" && q.To == "" {
+		return e.scenario, nil
+	}
+	entries, targets := e.entries, e.targets
+	if q.From != "" {
+		n, err := e.twin.Find(q.From)
+		if err != nil {
+			return nil, err
+		}
+		entries = []attack.Entry{{Node: n, Class: "start"}}
+		if i := slices.IndexFunc(e.entries, func(e attack.Entry) bool { return e.Node == n }); i >= 0 {
+			entries = e.entries[i : i+1]
+		}
+	}
+	if q.To != "" {
+		n, err := e.twin.Find(q.To)
+		if err != nil {
+			return nil, err
+		}
+		targets = slices.DeleteFunc(slices.Clone(targets), func(t attack.Target) bool { return t.Node != n })
+		if len(targets) == 0 {
+			targets = []attack.Target{{Node: n, Group: "goal"}}
+			entries = slices.DeleteFunc(slices.Clone(entries), func(e attack.Entry) bool { return e.Node == n && q.From == "" })
+		}
+	}
+	return attack.NewScenario(e.scenario.Graph, entries, targets, e.shares), nil
+}

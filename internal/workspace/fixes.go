@@ -1,0 +1,74 @@
+package workspace
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"glacis/internal/attack"
+	"glacis/internal/fix"
+	"glacis/internal/twin"
+)
+
+// Fixes returns the set of fixes that lowers the risk most within q.Budget.
+func (e *Estate) Fixes(q Question) (*Plan, error) {
+	s, err := e.scenarioFor(q)
+	if err != nil {
+		return nil, err
+	}
+	plan := e.bestPlan(s, q.Budget)
+	plan.Fixes = first(plan.Fixes, q.Top)
+	return &plan, nil
+}
+
+func (e *Estate) bestPlan(s *attack.Scenario, budget float64) Plan {
+	plan := e.plan(s, fix.Choose(s, budget, func(f attack.FixID) float64 { return e.prices.cost(&s.Fixes[f], f) }))
+	plan.Budget = budget
+	return plan
+}
+
+// WhatIf returns the risk after the fixes with these ids.
+func (e *Estate) WhatIf(ids []string, q Question) (*Plan, error) {
+	s, err := e.scenarioFor(q)
+	if err != nil {
+		return nil, err
+	}
+	ids = strings.FieldsFunc(strings.ToLower(strings.Join(ids, ",")), func(r rune) bool { return r == ',' || r == ' ' })
+	var fixes []attack.FixID
+	found := e.findFixes(ids)
+	for _, id := range ids {
+		if len(found[id]) == 0 {
+			return nil, fmt.Errorf(`no fix has the id %q; "glacis fixes", "findings" and "paths" show the ids`, id)
+		}
+		if !slices.Contains(fixes, found[id][0]) {
+			fixes = append(fixes, found[id]...)
+		}
+	}
+	return new(e.plan(s, fixes)), nil
+}
+
+func (e *Estate) plan(s *attack.Scenario, fixes []attack.FixID) Plan {
+	after := s.Sequence(fixes)
+	last := after[len(fixes)]
+	plan := Plan{Summary: e.summary(s, after[0]), RiskAfter: riskOf(s, last), Fixes: []Fix{}, TargetsAfter: e.targetsOf(s, last, nil)}
+	drop := func(i int) float64 { return after[i].Risk - after[i+1].Risk }
+	for i, id := range fixes {
+		var cutOff []twin.NodeID
+		for j, entry := range after[i+1].Entries {
+			if entry.Targets < after[i].Entries[j].Targets {
+				cutOff = append(cutOff, s.Entries[j].Node)
+			}
+		}
+		f := e.fix(id)
+		f.RiskAfter, f.CutOff, f.Accounts = round(after[i+1].Risk), len(cutOff), e.someNodes(cutOff)
+		for j := i + 1; j < len(fixes); j++ {
+			f.WithNext = f.WithNext || drop(j) > 2*drop(i)*e.prices.nominal(&s.Fixes[fixes[j]], fixes[j])/f.Cost+after[0].Risk*1e-9
+		}
+		plan.Fixes = append(plan.Fixes, f)
+	}
+	for _, f := range slices.Sorted(maps.Keys(e.prices.accepted)) {
+		plan.Accepted = append(plan.Accepted, *e.prices.accepted[f])
+	}
+	return plan
+}

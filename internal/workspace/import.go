@@ -1,0 +1,134 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"glacis/internal/site"
+	"glacis/internal/store"
+	"glacis/internal/twin"
+)
+
+// Change is what an import or a removal did.
+type Change struct {
+	Added   []Source `json:"added"`
+	Known   []Source `json:"already_imported"`
+	Removed []Source `json:"removed,omitempty"`
+	// Nodes are the workspace's counts by kind afterwards.
+	Nodes    map[string]int `json:"nodes"`
+	Warnings []string       `json:"warnings"`
+}
+
+// holds reports whether one of the sources has every file of s already. The same files under another date are a new
+// observation that nothing has changed.
+func holds(sources []twin.Source, s twin.Source) bool { return holder(sources, s) >= 0 }
+
+func holder(sources []twin.Source, s twin.Source) int {
+	return slices.IndexFunc(sources, func(old twin.Source) bool {
+		return old.Site == s.Site && (!s.Dated || old.Collected.Equal(s.Collected)) &&
+			!slices.ContainsFunc(s.Digests, func(d string) bool { return !slices.Contains(old.Digests, d) })
+	})
+}
+
+// Import adds files to a workspace, all of them or none.
+func Import(ctx context.Context, files []string, o Options) (*Change, error) {
+	read, skipped, err := o.read(ctx, files)
+	if err != nil {
+		return nil, err
+	}
+	c := &Change{Added: []Source{}, Known: []Source{}}
+	err = store.Update(ctx, o.Dir, func(tx *store.Tx) error {
+		sources, err := tx.Sources(true)
+		if err != nil {
+			return err
+		}
+		number := 1
+		if len(sources) > 0 {
+			number += sources[len(sources)-1].Import
+		}
+		for _, s := range read {
+			if i := holder(sources, s); i >= 0 {
+				c.Known = append(c.Known, source(sources[i]))
+				continue
+			}
+			s.Import = number
+			if err := tx.Add(&s); err != nil {
+				return err
+			}
+			sources, c.Added = append(sources, s), append(c.Added, source(s))
+		}
+		return c.settle(tx, sources)
+	})
+	c.Warnings = append(c.Warnings, skipped...)
+	return c, err
+}
+
+// Remove takes sources, named by id or name, out of a workspace. What they had replaced holds again.
+func Remove(ctx context.Context, names []string, o Options) (*Change, error) {
+	c := &Change{Added: []Source{}, Known: []Source{}}
+	if err := store.View(ctx, o.Dir, func(*store.Tx) error { return nil }); err != nil {
+		return nil, err
+	}
+	return c, store.Update(ctx, o.Dir, func(tx *store.Tx) error {
+		sources, err := tx.Sources(true)
+		if err != nil {
+			return err
+		}
+		for _, name := range names {
+			i, err := sourceNamed(sources, name)
+			if err != nil {
+				return err
+			}
+			if err := tx.Remove(sources[i].ID); err != nil {
+				return err
+			}
+			c.Removed = append(c.Removed, source(sources[i]))
+			sources = slices.Delete(sources, i, i+1)
+		}
+		return c.settle(tx, sources)
+	})
+}
+
+func sourceNamed(sources []twin.Source, name string) (int, error) {
+	var ids []string
+	found := -1
+	for i, s := range sources {
+		if strconv.Itoa(s.ID) == name {
+			return i, nil
+		}
+		if strings.EqualFold(s.Name, name) {
+			found, ids = i, append(ids, strconv.Itoa(s.ID))
+		}
+	}
+	if len(ids) > 1 {
+		return 0, fmt.Errorf("sources %s are all named %q; name one by its number", strings.Join(ids, ", "), name)
+	}
+	if found < 0 {
+		return 0, fmt.Errorf(`there is no source %q; "glacis status" lists them`, name)
+	}
+	return found, nil
+}
+
+// settle stores the twin of the sources, once it is known to give an attack graph. The site file plays no part, since
+// it may name what is still to be imported.
+func (c *Change) settle(tx *store.Tx, sources []twin.Source) error {
+	t, err := twin.Merge(sources)
+	if err != nil {
+		return err
+	}
+	e, err := derive(t, &site.File{})
+	if err != nil {
+		return err
+	}
+	if c.Nodes, c.Warnings = e.nodeCounts(), e.Warnings(); len(c.Added)+len(c.Removed) == 0 {
+		return nil
+	}
+	return tx.SetTwin(t)
+}
+
+func source(s twin.Source) Source {
+	return Source{ID: s.ID, Import: s.Import, Name: s.Name, Format: s.Format, Site: s.Site, Collected: s.Collected, Dated: s.Dated}
+}

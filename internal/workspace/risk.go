@@ -1,0 +1,219 @@
+package workspace
+
+import (
+	"cmp"
+	"slices"
+
+	"glacis/internal/attack"
+	"glacis/internal/twin"
+)
+
+// Summary returns the risk, with each target's worst path.
+func (e *Estate) Summary(q Question) (*Summary, error) {
+	s, err := e.scenarioFor(q)
+	if err != nil {
+		return nil, err
+	}
+	return new(e.summary(s, s.Core().Assess())), nil
+}
+
+// riskOf is nil where nothing can be said: without an entry or an assessed target, 0 would pass for safety.
+func riskOf(s *attack.Scenario, a attack.Assessment) *float64 {
+	if len(s.Entries) == 0 || !slices.ContainsFunc(s.Targets, func(t attack.Target) bool { return t.Value > 0 }) {
+		return nil
+	}
+	return new(round(a.Risk))
+}
+
+func (e *Estate) summary(s *attack.Scenario, a attack.Assessment) Summary {
+	sum := Summary{Risk: riskOf(s, a), Bounded: s.Bounded(), Classes: e.classes(s, a), Warnings: e.Warnings()}
+	switch {
+	case len(s.Targets) == 0:
+		sum.Warnings = append(sum.Warnings, "Nothing is assessed, since no domain or controller is known. Name a target with --to or in the site file.")
+	case len(s.Entries) == 0:
+		sum.Warnings = append(sum.Warnings, "Nothing is assessed, since no entry is known. Name one with --from or in the site file.")
+	}
+	var pairs [][2]int
+	for i, t := range a.Targets {
+		if t.Entry >= 0 {
+			pairs = append(pairs, [2]int{t.Entry, i})
+		}
+	}
+	worst := make([]*Path, len(s.Targets))
+	for i, p := range s.Between(pairs) {
+		if p != nil {
+			worst[pairs[i][1]] = new(e.path(*p))
+		}
+	}
+	sum.Targets = e.targetsOf(s, a, worst)
+	return sum
+}
+
+// targetsOf lists the targets, the most exposed first.
+func (e *Estate) targetsOf(s *attack.Scenario, a attack.Assessment, worst []*Path) []Target {
+	targets := make([]Target, len(s.Targets))
+	for i, t := range s.Targets {
+		exposure := a.Targets[i]
+		target := Target{Node: e.node(t.Node), Group: t.Group, Value: round(t.Value), Status: NoKnownPath, Missing: t.Unassessed,
+			Worst: new(round(exposure.Worst)), Exposed: exposure.Exposed, ExposedShare: round(exposure.Share)}
+		if len(s.Entries) == 0 {
+			target.Missing = cmp.Or(target.Missing, "no entry is known")
+		}
+		if worst != nil {
+			target.WorstPath = worst[i]
+		}
+		if exposure.Exposed > 0 {
+			target.Status = Exposed
+		} else if target.Missing != "" {
+			target.Worst = nil
+		}
+		if target.Missing != "" {
+			target.Status = NotAssessed
+		}
+		targets[i] = target
+	}
+	rank := map[string]int{Exposed: 0, NotAssessed: 1, NoKnownPath: 2}
+	slices.SortStableFunc(targets, func(a, b Target) int {
+		worst := func(t Target) float64 { return *cmp.Or(t.Worst, new(0.0)) }
+		return cmp.Or(cmp.Compare(rank[a.Status], rank[b.Status]), cmp.Compare(b.Value, a.Value), cmp.Compare(worst(b), worst(a)), cmp.Compare(a.Name, b.Name))
+	})
+	return targets
+}
+
+func (e *Estate) classes(s *attack.Scenario, a attack.Assessment) []EntryClass {
+	classes := []EntryClass{}
+	for i, entry := range s.Entries {
+		at := slices.IndexFunc(classes, func(c EntryClass) bool { return c.Name == entry.Class })
+		if at < 0 {
+			at, classes = len(classes), append(classes, EntryClass{Name: entry.Class})
+		}
+		c := &classes[at]
+		c.Entries, c.Weight, c.Risk = c.Entries+1, c.Weight+entry.Weight, c.Risk+entry.Weight*a.Entries[i].Risk
+		c.Exposed += min(a.Entries[i].Targets, 1)
+	}
+	for i := range classes {
+		c := &classes[i]
+		c.Risk, c.Weight = round(c.Risk/c.Weight), round(c.Weight)
+	}
+	return classes
+}
+
+// addClassPaths gives each class its likeliest path into each group of targets, where there is more than one such
+// pair: the top paths alone might all be of one.
+func (e *Estate) addClassPaths(s *attack.Scenario, classes []EntryClass) {
+	var groups []string
+	for _, t := range s.Targets {
+		if !slices.Contains(groups, t.Group) {
+			groups = append(groups, t.Group)
+		}
+	}
+	for i := 0; i < len(classes) && len(classes)*len(groups) > 1; i++ {
+		for _, group := range groups {
+			part := s.Part(func(entry attack.Entry) bool { return entry.Class == classes[i].Name }, func(t attack.Target) bool { return t.Group == group })
+			classes[i].Paths = append(classes[i].Paths, e.paths(part.Paths(1))...)
+		}
+	}
+}
+
+// Paths is the likeliest paths.
+type Paths struct {
+	Paths    []Path   `json:"paths"`
+	Warnings []string `json:"warnings"`
+}
+
+// Paths returns the likeliest paths.
+func (e *Estate) Paths(q Question) (*Paths, error) {
+	s, err := e.scenarioFor(q)
+	if err != nil {
+		return nil, err
+	}
+	return &Paths{e.paths(s.Paths(q.Top)), e.Warnings()}, nil
+}
+
+// Scored is a node with the likelihood of the likeliest path to it, or from it.
+type Scored struct {
+	Node
+	Score float64 `json:"score"`
+}
+
+// Ranking is the nodes that an intruder at Node reaches, or the entries that reach it.
+type Ranking struct {
+	Node  Node     `json:"node"`
+	Nodes []Scored `json:"nodes"`
+	Total int      `json:"total"`
+	// Targets are those among all the nodes reached, however far down the ranking.
+	Targets  []Scored `json:"targets,omitempty"`
+	Bounded  bool     `json:"bounded,omitempty"`
+	Warnings []string `json:"warnings"`
+}
+
+type scored struct {
+	node  twin.NodeID
+	score float64
+}
+
+// Impact returns where an intruder at q.From ends up.
+func (e *Estate) Impact(q Question) (*Ranking, error) {
+	s, err := e.scenarioFor(Question{From: q.From})
+	if err != nil {
+		return nil, err
+	}
+	start := s.Entries[0]
+	likelihoods := s.Likelihoods(start.State, nil)
+	for _, t := range s.Targets { // a target may be lost by less than holding its node
+		likelihoods[t.Node] = max(likelihoods[t.Node], likelihoods[t.State])
+	}
+	var all, targets []scored
+	for n, l := range likelihoods[:len(e.twin.Nodes)] {
+		if n := twin.NodeID(n); l > 0 && n != start.Node {
+			if all = append(all, scored{n, l}); e.isTarget[n] {
+				targets = append(targets, scored{n, l})
+			}
+		}
+	}
+	return &Ranking{Node: e.node(start.Node), Nodes: e.rank(all, q.Top), Total: len(all), Targets: e.rank(targets, 0), Warnings: e.Warnings()}, nil
+}
+
+// Origin returns the entries that lead to q.To.
+func (e *Estate) Origin(q Question) (*Ranking, error) {
+	s, err := e.scenarioFor(Question{To: q.To})
+	if err != nil {
+		return nil, err
+	}
+	var all []scored
+	for i, exposure := range s.Core().Assess().Entries {
+		if exposure.Worst > 0 && s.Entries[i].Node != s.Targets[0].Node {
+			all = append(all, scored{s.Entries[i].Node, exposure.Worst})
+		}
+	}
+	return &Ranking{Node: e.node(s.Targets[0].Node), Nodes: e.rank(all, q.Top), Total: len(all), Bounded: s.Bounded(), Warnings: e.Warnings()}, nil
+}
+
+// rank sorts by score. Of equals, targets come first, then Tier Zero.
+func (e *Estate) rank(all []scored, top int) []Scored {
+	weight := func(n twin.NodeID) int {
+		if e.isTarget[n] {
+			return -1
+		}
+		return int(e.directory.Tier[n])
+	}
+	slices.SortFunc(all, func(a, b scored) int {
+		if c := cmp.Compare(float32(b.score), float32(a.score)); c != 0 {
+			return c
+		}
+		return cmp.Or(cmp.Compare(weight(a.node), weight(b.node)), cmp.Compare(e.twin.Nodes[a.node].Name, e.twin.Nodes[b.node].Name), cmp.Compare(a.node, b.node))
+	})
+	ranked := []Scored{}
+	for _, s := range first(all, top) {
+		ranked = append(ranked, Scored{e.node(s.node), round(s.score)})
+	}
+	return ranked
+}
+
+// first returns the first top items, or all of them if top is 0.
+func first[T any](items []T, top int) []T {
+	if top == 0 {
+		return items
+	}
+	return items[:min(top, len(items))]
+}
