@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"glacis/internal/generate/estate"
+	"glacis/internal/generate/network"
 )
 
 // demoUsers is the size of the demo's company.
@@ -15,6 +16,10 @@ func WriteDemo(dir string, seed uint64) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	_, err := estate.Write(filepath.Join(dir, "directory"), estate.Options{Users: demoUsers, Seed: seed})
+	company, err := estate.Write(filepath.Join(dir, "directory"), estate.Options{Users: demoUsers, Seed: seed})
+	if err != nil {
+		return err
+	}
+	_, err = network.Write(filepath.Join(dir, "network"), network.Options{Seed: seed, Estate: &company})
 	return err
 }

@@ -130,7 +130,7 @@ func derive(t *twin.Twin, siteFile *site.File) (*Estate, error) {
 		return nil, err
 	}
 	b := attack.NewBuilder(table, len(t.Nodes))
-	net, err := network.Derive(b, t, network.Options{})
+	net, err := deriveNetwork(b, t, siteFile)
 	if err != nil {
 		return nil, err
 	}
@@ -158,6 +158,17 @@ func derive(t *twin.Twin, siteFile *site.File) (*Estate, error) {
 		e.warnings = append(e.warnings, s.Warnings...)
 	}
 	return e, e.readPrices()
+}
+
+func deriveNetwork(b *attack.Builder, t *twin.Twin, siteFile *site.File) (_ *network.Network, err error) {
+	var o network.Options
+	if o.Declared, err = siteFile.Segmentation(t); err != nil {
+		return nil, err
+	}
+	if err := siteFile.RuleFiles(func(name, text string) { o.Rules = append(o.Rules, network.RuleFile{Name: name, Text: text}) }); err != nil {
+		return nil, err
+	}
+	return network.Derive(b, t, o)
 }
 
 // Warnings say what was not collected or not understood, and so where paths may be missing.

@@ -3,22 +3,31 @@ package workspace
 import (
 	"glacis/internal/format"
 	"glacis/internal/format/apoc"
+	"glacis/internal/format/flows"
+	"glacis/internal/format/inventory"
+	"glacis/internal/format/iptables"
 	"glacis/internal/format/mulval"
 	"glacis/internal/format/nessus"
 	"glacis/internal/format/nmap"
 	"glacis/internal/format/opengraph"
 	"glacis/internal/format/openvas"
+	"glacis/internal/format/pfsense"
+	"glacis/internal/format/rules"
 	"glacis/internal/format/sharphound"
 )
 
+// tables are the readers of CSV files and of the sheets of a workbook.
+var tables = []format.Reader{nessus.Reader{}, openvas.Reader{}, rules.Reader{}, flows.Reader{}, inventory.Reader{}}
+
 // readers are asked in this order whether a file is theirs, so the stricter tests come first.
-var readers = []format.Reader{
+var readers = append([]format.Reader{
+	format.Workbook{Tables: tables},
 	opengraph.Reader{},
 	apoc.Reader{},
 	sharphound.Reader{},
 	mulval.GraphReader{},
 	mulval.InputReader{},
-	nessus.Reader{},
 	nmap.Reader{},
-	openvas.Reader{},
-}
+	pfsense.Reader{},
+	iptables.Reader{},
+}, tables...)
