@@ -1,6 +1,7 @@
 package attack
 
 import (
+	"iter"
 	"math"
 	"sync"
 
@@ -152,9 +153,24 @@ type adjacency struct {
 	once sync.Once
 	at   []int32
 	arcs []arc
+	// others repeats each arc's other end. Most arcs lead to a state that is already settled, and a search that learns
+	// so from here reads a quarter of the memory.
+	others []State
 }
 
 func (a *adjacency) of(s State) []arc { return a.arcs[a.at[s]:a.at[s+1]] }
+
+// outside yields the arcs of a state whose other end is not in the set.
+func (a *adjacency) outside(s State, set bitset) iter.Seq[arc] {
+	return func(yield func(arc) bool) {
+		arcs := a.of(s)
+		for i, other := range a.others[a.at[s]:a.at[s+1]] {
+			if !set.has(int32(other)) && !yield(arcs[i]) {
+				return
+			}
+		}
+	}
+}
 
 // outgoing lists each step under every state that it needs.
 func (g *Graph) outgoing() *adjacency {
@@ -195,6 +211,10 @@ func (g *Graph) build(a *adjacency, place func(StepID, arc, func(int32, arc))) *
 				place(id, next, yield)
 			}
 		})
+		a.others = make([]State, len(a.arcs))
+		for i := range a.arcs {
+			a.others[i] = a.arcs[i].other
+		}
 	})
 	return a
 }

@@ -59,7 +59,7 @@ func (g *Graph) forward(starts []State, o *Overlay, a aim) *tree {
 				break
 			}
 		}
-		for _, next := range out.of(s) {
+		for next := range out.outside(s, t.settled) {
 			c := t.cost[s].plus(next.cost)
 			if c >= t.cost[next.other] {
 				continue
@@ -76,7 +76,7 @@ func (g *Graph) forward(starts []State, o *Overlay, a aim) *tree {
 				ahead = a.guide.cost[next.other]
 			}
 			extra := o.extra(id)
-			if extra == never || ahead == never || t.reached(next.other) {
+			if extra == never || ahead == never {
 				continue
 			}
 			if c = c.plus(extra); c < t.cost[next.other] {
@@ -115,8 +115,12 @@ func (g *Graph) backward(goals []State, o *Overlay, sides *tree) *tree {
 			q.push(c, s)
 		}
 	}
+	done := t.settled
+	if sides == nil && g.Joint() {
+		done = newBitset(g.States()) // a step whose first need is settled still leads on to its others
+	}
 	for s := t.next(q); s != NoState; s = t.next(q) {
-		for _, previous := range in.of(s) {
+		for previous := range in.outside(s, done) {
 			c, id := t.cost[s].plus(previous.cost), previous.id()
 			if c >= t.cost[previous.other] && previous.step >= 0 {
 				continue
@@ -157,8 +161,12 @@ func (g *Graph) sidesFrom(starts []State, o *Overlay) *tree {
 func (g *Graph) Likelihoods(start State, o *Overlay) []float64 {
 	likelihoods := make([]float64, g.States())
 	t := g.forward([]State{start}, o, aim{})
+	last, likelihood := never, 0.0
 	for _, s := range t.order {
-		likelihoods[s] = t.cost[s].likelihood()
+		if t.cost[s] != last {
+			last, likelihood = t.cost[s], t.cost[s].likelihood()
+		}
+		likelihoods[s] = likelihood
 	}
 	return likelihoods
 }
