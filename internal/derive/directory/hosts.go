@@ -136,12 +136,7 @@ const (
 )
 
 func (d *deriver) logonSteps() {
-	newest := map[twin.NodeID]time.Time{}
-	for i := range d.t.Nodes {
-		if n := &d.t.Nodes[i]; n.Kind == twin.Computer && d.t.Sources[n.Source].Collected.After(newest[d.domain[i]]) {
-			newest[d.domain[i]] = d.t.Sources[n.Source].Collected
-		}
-	}
+	age := d.t.LogonAges()
 	strayed := map[twin.NodeID]int{}
 	for _, e := range d.edges("HasSession") {
 		if d.Tier[e.To] == 0 && d.Tier[e.From] != 0 {
@@ -154,7 +149,7 @@ func (d *deriver) logonSteps() {
 			continue
 		}
 		s, factor := attack.Step{From: holds(e.From), To: holds(e.To), Kind: kind, Fact: fact(i)}, 1.0
-		if days := int(newest[d.domain[e.From]].Sub(d.t.Sources[e.Source].Collected).Hours() / 24); days > 0 {
+		if days := age(e); days > 0 {
 			factor = max(faintest, math.Exp2(-float64(days)*24/halfLife.Hours()))
 			s.Note = fmt.Sprintf("last seen %d days before the newest collection", days)
 		}

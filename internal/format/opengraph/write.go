@@ -43,8 +43,14 @@ func Write(to io.Writer, t *twin.Twin, keep func(twin.NodeID) bool) error {
 		}
 	}
 	separator = strings.TrimSuffix(separator, ",\n") + "\n" + `],"edges":[` + "\n"
+	age := t.LogonAges()
 	for i := range t.Edges {
-		put(func(e *jx.Encoder) { writeEdge(e, t, &t.Edges[i]) })
+		edge := &t.Edges[i]
+		detail := t.Words[edge.Detail]
+		if edge.Aspect == twin.Logons && age(edge) > 0 { // the export is one source, with one date
+			detail = strconv.Itoa(age(edge))
+		}
+		put(func(e *jx.Encoder) { writeEdge(e, t, edge, detail) })
 	}
 	_, err := out.WriteString(strings.TrimSuffix(separator, ",\n") + "\n]}}\n")
 	return errors.Join(err, out.Flush())
@@ -101,7 +107,7 @@ func writeNode(e *jx.Encoder, n *twin.Node, flags []string) {
 	})
 }
 
-func writeEdge(e *jx.Encoder, t *twin.Twin, edge *twin.Edge) {
+func writeEdge(e *jx.Encoder, t *twin.Twin, edge *twin.Edge, detail string) {
 	writeText(e, "kind", t.Words[edge.Kind])
 	e.FieldStart("start")
 	e.Obj(func(e *jx.Encoder) { writeText(e, "value", t.Nodes[edge.From].ID) })
@@ -111,8 +117,8 @@ func writeEdge(e *jx.Encoder, t *twin.Twin, edge *twin.Edge) {
 	e.Obj(func(e *jx.Encoder) {
 		writeState(e, uint32(edge.Aspect), uint32(edge.Flags))
 		bloodhound.EdgeFlags(edge.Flags, func(key string, value bool) { writeTruth(e, key, value) })
-		if edge.Detail != 0 {
-			writeText(e, ownPrefix+detailKey, t.Words[edge.Detail])
+		if detail != "" {
+			writeText(e, ownPrefix+detailKey, detail)
 		}
 	})
 }
