@@ -41,6 +41,7 @@ func TestRouterWithoutAnInventory(t *testing.T) {
 		"internet pc2 5353 closed", "web pc2 5353 open", "web pc1 5353 closed", "other pc2 5353 closed", "web pc1 udp/53 open",
 		"web pc1 53 closed", "pc1 web 22 open", "pc1 other 22 closed", "web other 22 open", "web internet 443 closed")
 	e.Warns("no inventory gives the interfaces")
+	e.Warns("which hosts are behind eth2")
 }
 
 func TestHosts(t *testing.T) {

@@ -34,6 +34,18 @@ func TestFirstMatchDecides(t *testing.T) {
 	e.Warns("rules.csv:4 (application)")
 }
 
+func TestInterfacesNamedAfterZones(t *testing.T) {
+	facts, err := read("Interface,Action,Source,Destination,Port\nwan,pass,any,dmz,443\nlan,pass,any,any,\ndmz,pass,any,any,53\n")
+	if err != nil {
+		t.Fatal(err)
+	}
+	e := reachtest.Build(t, &facts[0].Segmentation, "pc 10.0.0.5 LAN", "web 10.1.0.5 DMZ")
+	e.Expect("internet web 443 open", "internet web 22 closed", "internet pc 53 closed", "pc web 22 open", "web pc 22 closed", "web pc 53 open")
+	if len(e.Warnings) > 0 {
+		t.Errorf("got the warnings %q", e.Warnings)
+	}
+}
+
 func TestBadRows(t *testing.T) {
 	for row, want := range map[string]string{
 		"maybe,any,any,80":        `rules.csv:2: column "action"`,

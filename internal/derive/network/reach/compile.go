@@ -34,6 +34,8 @@ func (s *site) compile(d *device) {
 	v6 := s.inNetworks(netip.PrefixFrom(netip.IPv6Unspecified(), 0))
 	exits := map[string]selection{}
 	var doubts []string
+	blind := slices.ContainsFunc(d.sides, func(n side) bool { return n.name == "" && !n.self && len(s.places[n.place].segments) > 0 }) ||
+		!d.router && slices.Contains(s.interfaceNames(d), "")
 	for _, set := range d.sets {
 		switch set.Family {
 		case 4:
@@ -57,6 +59,9 @@ func (s *site) compile(d *device) {
 						Text: fmt.Sprintf("rule %q on %s", r.Text, d.name), Place: r.Place, Control: r.Control,
 						Close: fmt.Sprintf("Delete or narrow the rule %q on %s", r.Text, d.name), Undo: "Put the rule back in its old position.",
 					}, d.name, set.Family, c.Name, r.Text)
+				}
+				if names := slices.Concat(r.In.Names, r.Out.Names); blind && len(names) > 0 && (d.router || c.Name != set.Forward) {
+					unknown = append(unknown, "which hosts are behind "+strings.Join(names, " and "))
 				}
 				if made.rules[i] = r; len(unknown) > 0 {
 					doubts = append(doubts, fmt.Sprintf("%s (%s)", r.Place, strings.Join(unknown, ", ")))

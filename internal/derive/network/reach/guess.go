@@ -11,7 +11,16 @@ import (
 func (s *site) guessSides(d *device) {
 	var runs []run
 	outward := len(d.interfaces) > 0
+	sideNames := map[string]bool{} // a table of rules may call its interfaces after their zones
 	for r := range d.rules(true) {
+		for _, name := range slices.Concat(r.In.Names, r.Out.Names) {
+			if id, ok := s.zones[fold(name)]; ok {
+				runs = append(runs, s.areas[id].segments...)
+			} else if (fold(name) == "internet" || twin.MeansInternet(name)) && len(d.interfaces) == 0 {
+				outward, d.interfaces = true, []twin.FirewallInterface{{Name: name, Outside: true}}
+			}
+			sideNames[fold(name)] = true
+		}
 		if r.Verdict == twin.Translate {
 			if outward = true; r.To.Address.IsValid() {
 				runs = append(runs, s.at(r.To.Address)...)
@@ -33,7 +42,10 @@ func (s *site) guessSides(d *device) {
 		if !central && (!a.known || !a.segments.meets(named)) {
 			continue
 		}
-		fresh := int32(-1)
+		fresh, name := int32(-1), ""
+		if sideNames[fold(a.name)] {
+			name = a.name
+		}
 		for id := range a.segments.all() {
 			// A public address is inside only if something says so: a rule may as well name a partner's.
 			if g := s.segments[id]; s.placeOf[id] < 0 && (a.zone || !s.public.has(id) || named.has(id) && g.endpoints > 0 || d.translatesTo(g.address)) {
@@ -44,7 +56,7 @@ func (s *site) guessSides(d *device) {
 			}
 			if p := s.placeOf[id]; p > stray && !touched[p] {
 				touched[p] = true
-				d.sides = append(d.sides, side{place: p})
+				d.sides = append(d.sides, side{name: name, place: p})
 			}
 		}
 	}
