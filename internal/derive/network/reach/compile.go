@@ -160,6 +160,9 @@ func (d *device) treatment(name string) string {
 	var matches []int
 	n := 0
 	for r := range d.rules(false) {
+		if r.Verdict == twin.Translate && !r.To.Address.IsValid() {
+			return "only " + name // it redirects to the address of each
+		}
 		if n++; len(r.In.Names) > 0 {
 			if _, must := onSide(r.In, name); must != r.In.Not {
 				matches = append(matches, n)

@@ -62,10 +62,8 @@ func (w walk) admit(b box, translated bool) (passed []box) {
 // translate sends a box where a rule of destination NAT says, and filters it there.
 func (w walk) translate(r *rule, b box) (passed []box) {
 	// What is addressed to the target already stays as it is, and the kernel does not count it as translated.
-	same := region{b.from, w.device.own, nil}
-	if r.To.Address.IsValid() {
-		same.to = w.at(r.To.Address)
-	}
+	target := w.target(r.To, b)
+	same := region{b.from, target, nil}
 	if r.To.Shift == 0 {
 		same.ports = translatePorts(b.ports, r.To)
 	}
@@ -82,12 +80,7 @@ func (w walk) translate(r *rule, b box) (passed []box) {
 	for _, before := range pieces {
 		after := before.needing(r.permit)
 		after.translations++
-		after.ports = translatePorts(before.ports, r.To)
-		if r.To.Address.IsValid() {
-			after.to = w.at(r.To.Address)
-		} else if after.to = before.to.and(w.device.own); len(after.to) == 0 {
-			after.to = w.device.own
-		}
+		after.to, after.ports = target, translatePorts(before.ports, r.To)
 		unknown := true
 		for id := range after.to.all() {
 			unknown = unknown && w.segments[id].endpoints == 0
@@ -101,6 +94,22 @@ func (w walk) translate(r *rule, b box) (passed []box) {
 		}
 	}
 	return passed
+}
+
+// target returns where a translation leads. With no address, that is the device's own on the interface of arrival.
+func (w walk) target(to twin.Translation, b box) set {
+	if to.Address.IsValid() {
+		return w.at(to.Address)
+	}
+	if !w.device.router {
+		return b.to
+	}
+	for _, n := range w.device.sides {
+		if here := n.attached.and(w.device.own); n.name == w.in && w.in != "" && len(here) > 0 {
+			return here
+		}
+	}
+	return w.device.own
 }
 
 func translatePorts(ports set, to twin.Translation) set {

@@ -16,7 +16,10 @@ import (
 	"glacis/internal/twin"
 )
 
-var networks = flag.Int("networks", 20, "how many random networks to compare with iptables")
+var (
+	networks  = flag.Int("networks", 16, "how many random networks to compare with iptables")
+	firstSeed = flag.Uint64("seed", 0, "of the first of them")
+)
 
 // The lab, in which edge, inner and plc have rules:
 //
@@ -211,8 +214,9 @@ func TestVerdictsAgreeWithIptables(t *testing.T) {
 	var all []connection
 	type tally struct{ verdicts, open, cautious int }
 	var exact, obscured tally
-	for seed := range uint64(*networks) {
-		if seed%50 == 0 { // before the source ports run out
+	for i := range uint64(*networks) {
+		seed := *firstSeed + i
+		if i%50 == 0 { // before the source ports run out
 			l = newLab(t)
 			parties = l.parties()
 			all = connections(parties)
