@@ -76,7 +76,7 @@ func (c *converter) match(r rule, action string) twin.FirewallRule {
 	if names := c.sides(items(r.Interface)); !slices.Contains(names, "any") {
 		made.In = twin.Sides{Names: names, Not: r.InterfaceNot.on()}
 	}
-	from, to := "", ""
+	var from, to string
 	made.Sources, from = c.end(r.Source)
 	made.Destinations, to = c.end(r.Destination)
 	if v6 := (twin.Addresses{Ranges: []twin.AddressRange{twin.RangeOf(netip.PrefixFrom(netip.IPv6Unspecified(), 0))}}); r.Family != "inet46" {

@@ -122,7 +122,7 @@ func (s *site) compileRule(d *device, f *twin.FirewallRule, exits map[string]sel
 			return isPublic(r.First) && in.lo == in.hi
 		})
 	}) {
-		s.warn("%s admits certain outside addresses, which are not counted as the internet; declare them as a zone if they are an entry", d.name)
+		s.warn("%s admits certain outside addresses, which are not counted as the internet; to make one an entry, add it to the inventory with remote access", d.name)
 	}
 	return r, unknown
 }
