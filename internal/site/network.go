@@ -82,7 +82,7 @@ func (f *File) Segmentation(t *twin.Twin) (map[string]*twin.Segmentation, error)
 	known := knownNames(t)
 	for _, item := range f.Zones {
 		z := twin.Zone{Name: strings.TrimSpace(item.Value.Name), Users: item.Value.Users}
-		if known[strings.ToLower(z.Name)] = true; z.Name == "" {
+		if known[twin.FoldName(z.Name)] = true; z.Name == "" {
 			return nil, f.Errorf(item.Line, "the zone has no name")
 		}
 		for _, text := range item.Value.Networks {
@@ -103,7 +103,7 @@ func (f *File) Segmentation(t *twin.Twin) (map[string]*twin.Segmentation, error)
 			return nil, f.Errorf(item.Line, "%w", err)
 		}
 		for _, name := range slices.Concat(flow.From.Names, flow.To.Names) {
-			if !known[strings.ToLower(name)] && !twin.MeansInternet(name) {
+			if !known[twin.FoldName(name)] && !twin.MeansInternet(name) {
 				return nil, f.Errorf(item.Line, "no zone or host is named %q; declare it under zones, or import its inventory", name)
 			}
 		}
@@ -115,23 +115,23 @@ func (f *File) Segmentation(t *twin.Twin) (map[string]*twin.Segmentation, error)
 	return sites, nil
 }
 
-// knownNames returns those of the twin's zones and hosts, in lower case.
+// knownNames returns those of the twin's zones and hosts, folded.
 func knownNames(t *twin.Twin) map[string]bool {
 	known := map[string]bool{}
 	for _, s := range t.SegmentationOf {
 		for _, z := range s.Zones {
-			known[strings.ToLower(z.Name)] = true
+			known[twin.FoldName(z.Name)] = true
 		}
 	}
 	for i := range t.Assets {
 		a := &t.Assets[i]
-		known[strings.ToLower(a.Zone)] = true
+		known[twin.FoldName(a.Zone)] = true
 		for _, in := range a.Interfaces {
-			known[strings.ToLower(in.Zone)] = true
+			known[twin.FoldName(in.Zone)] = true
 		}
 		for _, name := range a.Names {
 			short, _, _ := strings.Cut(name, ".")
-			known[strings.ToLower(name)], known[strings.ToLower(short)] = true, true
+			known[twin.FoldName(name)], known[twin.FoldName(short)] = true, true
 		}
 	}
 	return known

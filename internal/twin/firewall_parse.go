@@ -34,7 +34,7 @@ func RangeOf(network netip.Prefix) AddressRange {
 // Add puts one item in the set: "any", "internet", an address, a network, a range, or else a name.
 func (a *Addresses) Add(item string) error {
 	item = strings.TrimSpace(norm.NFKC.String(item))
-	switch strings.TrimSuffix(strings.ToLower(item), ".") {
+	switch FoldName(item) {
 	case "any", "all", "*":
 		a.Any = true
 		return nil
@@ -112,12 +112,12 @@ func (a Addresses) Networks() (networks []netip.Prefix) {
 
 // MeansInternet reports whether a name stands for the internet, provided that no zone or host has it.
 func MeansInternet(name string) bool {
-	return slices.Contains([]string{"wan", "outside", "external", "untrust", "public"}, strings.ToLower(name))
+	return slices.Contains([]string{"wan", "outside", "external", "untrust", "public"}, FoldName(name))
 }
 
 func maskLength(text string) int {
-	if n, err := strconv.Atoi(strings.TrimSuffix(text, ".0")); err == nil {
-		return n
+	if n, err := strconv.ParseFloat(text, 64); err == nil && n >= 0 && n <= 128 && n == float64(int(n)) {
+		return int(n)
 	}
 	mask, err := netip.ParseAddr(text)
 	if err != nil {

@@ -59,7 +59,7 @@ var portPattern = sync.OnceValue(func() *regexp.Regexp {
 func ParseServices(protocol string, items []string) ([]Ports, error) {
 	transports := []Transport{TCP, UDP}
 	stated := true
-	protocol = foldWord(protocol)
+	protocol = FoldName(protocol)
 	switch strings.Join(strings.FieldsFunc(protocol, func(r rune) bool { return strings.ContainsRune(" /,;+&-", r) }), "") {
 	case "", "any", "all", "*", "ip", "both", "tcpudp", "udptcp":
 		stated = false
@@ -72,7 +72,7 @@ func ParseServices(protocol string, items []string) ([]Ports, error) {
 			return nil, nil
 		}
 		named, err := ParseServices("", strings.Split(protocol, ","))
-		if len(items) == 0 || len(items) == 1 && foldWord(items[0]) == "any" {
+		if len(items) == 0 || len(items) == 1 && FoldName(items[0]) == "any" {
 			return named, err
 		}
 		if stated = false; err == nil && len(named) == 1 {
@@ -84,7 +84,7 @@ func ParseServices(protocol string, items []string) ([]Ports, error) {
 	}
 	var all []Ports
 	for _, item := range items {
-		runs, err := parseService(foldWord(item), transports, stated)
+		runs, err := parseService(FoldName(item), transports, stated)
 		if err != nil {
 			return nil, err
 		}
@@ -93,7 +93,8 @@ func ParseServices(protocol string, items []string) ([]Ports, error) {
 	return JoinPorts(all), nil
 }
 
-func foldWord(s string) string {
+// FoldName gives the form in which names of zones, hosts and protocols are compared.
+func FoldName(s string) string {
 	return strings.TrimSuffix(strings.ToLower(strings.TrimSpace(norm.NFKC.String(s))), ".")
 }
 

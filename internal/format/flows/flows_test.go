@@ -24,11 +24,12 @@ func read(text string) (*twin.Facts, error) {
 func TestListsAndGridsAgree(t *testing.T) {
 	want := []string{"dmz → plant on tcp/502 true", "office → dmz on tcp/22, tcp/443 false", "plant → dmz on any port false"}
 	for name, text := range map[string]string{
-		"list":       "Source,Destination,Protocol,Destination port,Control\noffice,dmz,TCP,\"443,22\"\ndmz,plant,Modbus,,yes\nplant,dmz,any,any\n",
-		"services":   "Flows\n\nFrom zone;To zone;Service;Allowed;Control\noffice;dmz;ssh, HTTPS;yes\ndmz;plant;502/tcp;;x\nplant;dmz\ndmz;office;any;no",
-		"grid":       "From \\ To,office,dmz,plant,Notes\noffice,any,\"tcp/22, https\",deny,see ticket\ndmz,-,,modbus (control)\nplant,no,yes,\n",
-		"bare grid":  "Matrix\n;;office;dmz;plant\n;office;;tcp 22 443;\n;dmz;;;Modbus/TCP (control)\n;plant;;X;\n",
-		"transposed": "to/from,office,dmz,plant\ndmz,\"22/tcp\n443/tcp\",,allow\nplant,,tcp/502 (control),\n",
+		"list":        "Source,Destination,Protocol,Destination port,Control\noffice,dmz,TCP,\"443,22\"\ndmz,plant,Modbus,,yes\nplant,dmz,any,any\n",
+		"services":    "Flows\n\nFrom zone;To zone;Service;Allowed;Control\noffice;dmz;ssh, HTTPS;yes\ndmz;plant;502/tcp;;x\nplant;dmz\ndmz;office;any;no",
+		"grid":        "From \\ To,office,dmz,plant,Notes\noffice,any,\"tcp/22, https\",deny,see ticket\ndmz,-,,modbus (control)\nplant,no,yes,\n",
+		"bare grid":   "Matrix\n;;office;dmz;plant\n;office;;tcp 22 443;\n;dmz;;;Modbus/TCP (control)\n;plant;;X;\n",
+		"labels last": "plant,dmz,from/to\n,ssh https,office\nmodbus (control),,dmz\n,any,plant\n",
+		"transposed":  "to/from,office,dmz,plant\ndmz,\"22/tcp\n443/tcp\",,allow\nplant,,tcp/502 (control),\n",
 	} {
 		facts, err := read(text)
 		if err != nil {

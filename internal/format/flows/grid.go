@@ -45,8 +45,11 @@ func findGrids(head []byte) grids {
 		if first < 0 || isListed(h) || HasEnds(h) {
 			continue
 		}
-		g := grid{labels: first}
-		m := corner().FindStringSubmatch(table.Key(h.Names[first]))
+		g := grid{labels: max(first, slices.IndexFunc(h.Names, func(name string) bool {
+			m := corner().FindStringSubmatch(table.Key(name))
+			return m != nil && m[2]+m[3] != ""
+		}))}
+		m := corner().FindStringSubmatch(table.Key(h.Names[g.labels]))
 		if m == nil {
 			g.labels, m = first-1, make([]string, 5)
 		}
@@ -54,7 +57,7 @@ func findGrids(head []byte) grids {
 			continue
 		}
 		g.transposed = m[3] != ""
-		zones := slices.DeleteFunc(slices.Clone(h.Names[g.labels+1:]), isRemark)
+		zones := g.zones(h)
 		again := 0
 		for _, zone := range zones[:min(len(zones), table.MaxTitleRows)] {
 			if slices.ContainsFunc(rows[i+1:min(len(rows), i+1+table.MaxTitleRows)], func(row table.Header) bool {
@@ -70,8 +73,12 @@ func findGrids(head []byte) grids {
 	return found
 }
 
+func (g grid) zones(h table.Header) []string {
+	return slices.DeleteFunc(slices.Concat(h.Names[:g.labels], h.Names[g.labels+1:]), isRemark)
+}
+
 func isRemark(name string) bool {
-	return slices.Contains([]string{"", "note", "notes", "comment", "comments", "remarks", "description"}, table.Key(name))
+	return slices.Contains([]string{"", "note", "notes", "comment", "comments", "remarks", "description", "no", "id"}, table.Key(name))
 }
 
 func readGrid(t *table.Table, g grid, facts *twin.Facts) {
@@ -83,18 +90,16 @@ func readGrid(t *table.Table, g grid, facts *twin.Facts) {
 			s.Zones = append(s.Zones, twin.Zone{Name: name})
 		}
 	}
-	for _, name := range t.Names[g.labels+1:] {
-		if !isRemark(name) {
-			declare(name)
-		}
+	for _, name := range g.zones(t.Header) {
+		declare(name)
 	}
 	var vague []int
 	for t.Next() {
 		label := t.Text(g.labels)
-		for column := g.labels + 1; column < len(t.Names); column++ {
+		for column := range t.Names {
 			items, control, open := readCell(t.List(column))
 			from, to := label, t.Names[column]
-			if isRemark(to) || !open || strings.EqualFold(from, to) {
+			if column == g.labels || isRemark(to) || !open || strings.EqualFold(from, to) {
 				continue
 			}
 			if label == "" {

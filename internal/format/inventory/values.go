@@ -32,7 +32,7 @@ func purdue(text string) (level string, ok bool) {
 		number := text[start:]
 		number = number[:strings.IndexFunc(number+" ", func(r rune) bool { return r != '.' && !unicode.IsDigit(r) })]
 		n, err := strconv.ParseFloat(number, 64)
-		if err != nil || n > 5 || n != math.Trunc(n) && n != 3.5 {
+		if err != nil || strings.ContainsAny(text[:start], "#/") || n > 5 || n != math.Trunc(n) && n != 3.5 {
 			return "", false
 		}
 		return strconv.FormatFloat(n, 'f', -1, 64), true

@@ -32,10 +32,10 @@ type point struct {
 }
 
 func (l *layout) zoneNamed(name string) int32 {
-	id, ok := l.zones[fold(name)]
+	id, ok := l.zones[twin.FoldName(name)]
 	if !ok {
 		id = int32(len(l.areas))
-		l.zones[fold(name)] = id
+		l.zones[twin.FoldName(name)] = id
 		l.areas = append(l.areas, area{name: strings.TrimSpace(name), zone: true, known: true})
 	}
 	return id
@@ -137,7 +137,7 @@ func (l *layout) findUsers(endpoints []Endpoint, points []point) {
 		desks[a] = desks[a] || e.Role == twin.RoleWorkstation
 	}
 	namedSo := func(i int) bool {
-		words := strings.FieldsFunc(fold(l.areas[i].name), func(r rune) bool { return !unicode.IsLetter(r) })
+		words := strings.FieldsFunc(twin.FoldName(l.areas[i].name), func(r rune) bool { return !unicode.IsLetter(r) })
 		return slices.ContainsFunc(words, func(w string) bool { return slices.Contains(userWords, w) })
 	}
 	for _, test := range []func(int) bool{

@@ -29,8 +29,6 @@ type device struct {
 // hostIndex gives the endpoints of the hosts that facts refer to, by folded name or address.
 type hostIndex map[string][]int
 
-func fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
-
 // conditions yields every set of addresses in the flows and rules.
 func conditions(facts *twin.Segmentation) iter.Seq[twin.Addresses] {
 	return func(yield func(twin.Addresses) bool) {
@@ -58,17 +56,17 @@ func findHosts(facts *twin.Segmentation, endpoints []Endpoint) hostIndex {
 	byAddress := map[netip.Addr]string{}
 	for a := range conditions(facts) {
 		for _, name := range a.Names {
-			wanted[fold(name)] = true
+			wanted[twin.FoldName(name)] = true
 		}
 	}
 	for _, f := range facts.Firewalls {
-		wanted[fold(f.Name)] = true
+		wanted[twin.FoldName(f.Name)] = true
 		if address, err := netip.ParseAddr(f.Name); err == nil {
-			byAddress[address] = fold(f.Name)
+			byAddress[address] = twin.FoldName(f.Name)
 		}
 	}
 	for _, r := range facts.Routes {
-		wanted[fold(r.Host)] = true
+		wanted[twin.FoldName(r.Host)] = true
 	}
 	index := hostIndex{}
 	if len(wanted) == 0 {
@@ -83,8 +81,8 @@ func findHosts(facts *twin.Segmentation, endpoints []Endpoint) hostIndex {
 		}
 		note(byAddress[e.Address])
 		for _, name := range e.Names {
-			short, _, _ := strings.Cut(fold(name), ".")
-			note(fold(name))
+			short, _, _ := strings.Cut(twin.FoldName(name), ".")
+			note(twin.FoldName(name))
 			note(short)
 		}
 	}
@@ -98,7 +96,7 @@ func findHosts(facts *twin.Segmentation, endpoints []Endpoint) hostIndex {
 
 // only returns the endpoints of the host with this name, or none if several hosts have it.
 func (h hostIndex) only(name string, endpoints []Endpoint) []int {
-	found := h[fold(name)]
+	found := h[twin.FoldName(name)]
 	if slices.ContainsFunc(found, func(i int) bool { return endpoints[i].Host != endpoints[found[0]].Host }) {
 		return nil
 	}
@@ -109,10 +107,10 @@ func (s *site) findDevices(hosts hostIndex, endpoints []Endpoint) {
 	byName := map[string]*device{}
 	for i := range s.Firewalls {
 		f := &s.Firewalls[i]
-		d := byName[fold(f.Name)]
+		d := byName[twin.FoldName(f.Name)]
 		if d == nil {
 			d = &device{name: f.Name, endpoints: hosts.only(f.Name, endpoints)}
-			byName[fold(f.Name)] = d
+			byName[twin.FoldName(f.Name)] = d
 			s.devices = append(s.devices, d)
 		}
 		d.sets = append(d.sets, &ruleSet{Firewall: f})

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"glacis/internal/twin"
 )
 
 // withFlows settles the connections that no rule has judged. With flows, those between areas need one; without, they
@@ -19,13 +21,13 @@ func (s *site) withFlows(arrived []box, flat bool) (links []box) {
 	}
 	var unzoned set
 	if len(s.Flows) > 0 {
-		links = append(links, s.declared(links, unjudged)...)
 		for id := range s.inside.without(s.routers).without(s.lost).all() {
 			if !s.areas[s.segments[id].area].known {
 				unzoned.grow(id)
 			}
 		}
 		s.unknown = unzoned
+		links = append(links, s.declared(links, unjudged)...)
 	}
 	for _, b := range unjudged {
 		if b.from.has(Internet) {
@@ -77,10 +79,14 @@ func (s *site) declared(judged, unjudged []box) (links []box) {
 		return list
 	}
 	allowed, open := regions(judged), regions(unjudged)
+	unplaced := s.unknown.or(s.lost) // any of these may be in a zone of which only the name is known
 	var unknown, stopped []string
 	for _, f := range s.Flows {
-		from, names1 := s.choose(f.From, nil, nil)
-		to, names2 := s.choose(f.To, nil, nil)
+		from, names1 := s.choose(f.From, nil, unplaced)
+		to, names2 := s.choose(f.To, nil, unplaced)
+		if slices.ContainsFunc(f.To.Names, s.isBareZone) {
+			to.may = to.may.or(unplaced)
+		}
 		for _, name := range slices.Concat(names1, names2) {
 			unknown = append(unknown, fmt.Sprintf("%q at %s", name, f.Place))
 		}
@@ -99,7 +105,7 @@ func (s *site) declared(judged, unjudged []box) (links []box) {
 		for _, p := range pieces {
 			links = append(links, b.within(p))
 			if len(allowed) > 0 && !conflict {
-				rest, _ := region{p.from.without(s.lost), p.to.without(s.lost).without(s.routers), p.ports}.without(open)
+				rest, _ := region{p.from.without(unplaced), p.to.without(unplaced).without(s.routers), p.ports}.without(open)
 				conflict = slices.ContainsFunc(rest, func(r region) bool { return !r.empty() })
 			}
 		}
@@ -114,6 +120,12 @@ func (s *site) declared(judged, unjudged []box) (links []box) {
 		s.warn("firewall rules stop all or part of these flows, which count as open since they are declared: %s", some(stopped))
 	}
 	return links
+}
+
+// isBareZone reports whether a zone has neither networks nor hosts.
+func (l *layout) isBareZone(name string) bool {
+	id, ok := l.zones[twin.FoldName(name)]
+	return ok && !l.areas[id].standIn.IsValid() && l.segments[l.areas[id].segments[0].lo].endpoints == 0
 }
 
 // markControl protects the rules that the control flows need. The narrowest that carry a flow are taken first, so a

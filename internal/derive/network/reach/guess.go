@@ -14,12 +14,12 @@ func (s *site) guessSides(d *device) {
 	sideNames := map[string]bool{} // a table of rules may call its interfaces after their zones
 	for r := range d.rules(true) {
 		for _, name := range slices.Concat(r.In.Names, r.Out.Names) {
-			if id, ok := s.zones[fold(name)]; ok {
+			if id, ok := s.zones[twin.FoldName(name)]; ok {
 				runs = append(runs, s.areas[id].segments...)
-			} else if (fold(name) == "internet" || twin.MeansInternet(name)) && len(d.interfaces) == 0 {
+			} else if (twin.FoldName(name) == "internet" || twin.MeansInternet(name)) && len(d.interfaces) == 0 {
 				outward, d.interfaces = true, []twin.FirewallInterface{{Name: name, Outside: true}}
 			}
-			sideNames[fold(name)] = true
+			sideNames[twin.FoldName(name)] = true
 		}
 		if r.Verdict == twin.Translate {
 			if outward = true; r.To.Address.IsValid() {
@@ -43,7 +43,7 @@ func (s *site) guessSides(d *device) {
 			continue
 		}
 		fresh, name := int32(-1), ""
-		if sideNames[fold(a.name)] {
+		if sideNames[twin.FoldName(a.name)] {
 			name = a.name
 		}
 		for id := range a.segments.all() {

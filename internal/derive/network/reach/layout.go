@@ -40,7 +40,7 @@ func lay(facts *twin.Segmentation, devices []*device, hosts hostIndex, endpoints
 	points := make([]point, len(endpoints))
 	for i, e := range endpoints {
 		points[i] = point{address: e.Address.Unmap().WithZone(""), zone: e.Zone, exposed: e.Internet}
-		if fold(e.Zone) == "internet" {
+		if twin.FoldName(e.Zone) == "internet" {
 			points[i].zone, points[i].exposed = "", true
 		}
 	}

@@ -71,7 +71,7 @@ func TestWithoutRulesTheNetworkIsFlat(t *testing.T) {
 func TestFlows(t *testing.T) {
 	e := reachtest.Build(t, &twin.Segmentation{
 		Zones: []twin.Zone{{Name: "Office", Networks: prefixes("10.0.0.0/8")}, {Name: "DMZ", Networks: prefixes("10.1.0.0/24")}, {Name: "vpn"}},
-		Flows: flows("internet dmz https", "office dmz any", "jump plant rdp", "vpn jump rdp", "typo plant any"),
+		Flows: flows("internet dmz https", "office dmz any", "jump plant rdp", "vpn jump rdp", "typo plant 21"),
 	}, "pc 10.2.0.1", "pc2 10.3.0.1", "web 10.1.0.5", "jump 10.1.0.6", "plc 192.168.0.2 Plant controller", "hmi - plant",
 		"unlisted 192.168.0.3", "stray 172.16.0.1", "lost")
 	e.Expect("internet web 443 open", "internet web 80 closed", "internet pc 443 closed", "pc web 22 open", "web pc 22 closed",
@@ -83,6 +83,13 @@ func TestFlows(t *testing.T) {
 	e.Warns("no known zone: 2")
 	if !slices.ContainsFunc(e.Segments, func(s reach.Segment) bool { return s.Zone == "vpn" }) {
 		t.Error("an empty zone has no segment")
+	}
+}
+
+func TestZonesKnownOnlyByNameMayHoldAnyUnplacedHost(t *testing.T) {
+	for _, zones := range [][]twin.Zone{nil, {{Name: "ＤＭＺ."}}} {
+		reachtest.Build(t, &twin.Segmentation{Zones: zones, Flows: flows("internet dmz 443")}, "web 10.0.0.5", "plc 10.1.0.5 plant").
+			Expect("internet web 443 open", "internet web 22 closed", "internet plc 443 closed")
 	}
 }
 

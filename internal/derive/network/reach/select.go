@@ -18,7 +18,7 @@ func (l *layout) not(a selection) selection {
 
 // named returns the segments of a zone or host.
 func (l *layout) named(name string) (segments set, ok bool) {
-	name = fold(name)
+	name = twin.FoldName(name)
 	if id, ok := l.zones[name]; ok {
 		return l.areas[id].segments, true
 	}

@@ -83,7 +83,7 @@ func (s *site) knownSides(d *device) (sides []side) {
 	if d.addressed {
 		for _, i := range d.interfaces {
 			attached := s.inNetworks(i.Addresses...)
-			if id, ok := s.zones[fold(i.Label)]; ok && !s.areas[id].standIn.IsValid() {
+			if id, ok := s.zones[twin.FoldName(i.Label)]; ok && !s.areas[id].standIn.IsValid() {
 				attached = attached.or(s.areas[id].segments)
 			}
 			public := i.Public || slices.ContainsFunc(i.Addresses, func(n netip.Prefix) bool { return n.Addr().Is4() && isPublic(n.Addr()) })
@@ -102,7 +102,7 @@ func (s *site) knownSides(d *device) (sides []side) {
 			n.attached = s.areas[g.area].segments
 		}
 		for _, r := range s.Routes {
-			if r.Interface != s.endpoints[i].Name || !slices.Contains(s.hosts[fold(r.Host)], i) {
+			if r.Interface != s.endpoints[i].Name || !slices.Contains(s.hosts[twin.FoldName(r.Host)], i) {
 				continue
 			}
 			if r.Network.Bits() == 0 {
