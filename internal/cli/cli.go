@@ -36,6 +36,7 @@ const (
 var commands = []func(*app) *cobra.Command{
 	demoCommand, analyzeCommand, importCommand, statusCommand, pathsCommand, fixesCommand, whatifCommand, findingsCommand,
 	impactCommand, originCommand, diffCommand, removeCommand, generateCommand,
+	trainCommand, evalCommand,
 }
 
 // app is what all commands share.

@@ -40,6 +40,10 @@ CREATE TABLE column_blob (
 	name   TEXT NOT NULL,
 	data   BLOB NOT NULL,
 	UNIQUE (source, part, name)
+);
+CREATE TABLE model (
+	name TEXT PRIMARY KEY,
+	file BLOB NOT NULL -- with its own version and checksum
 );`
 
 // ErrEmpty means that nothing has been imported into the workspace.

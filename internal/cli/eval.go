@@ -1,0 +1,7 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+func evalCommand(_ *app) *cobra.Command {
+	return group("eval", "Score a model beside its baselines and ablations, and keep nothing")
+}
