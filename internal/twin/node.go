@@ -53,6 +53,7 @@ type Prop struct{ Key, Value string }
 // Properties that Glacis makes itself.
 const (
 	PasswordProp = "exposedpassword" // lists the attributes that appear to hold a password
+	SQLHostsProp = "sqlhosts"        // lists the hosts on which its service names say that it runs SQL Server
 	ParentProp   = "parentdn"        // the distinguished name of its container, where no edge leads from that container
 )
 

@@ -43,7 +43,7 @@ func (d *deriver) certificateSteps() {
 	renamings.addSteps()
 	slices.Sort(noBinding)
 	d.gap(len(noRegistry) > 0, "The registry of the CA %s was not collected, so ESC6 paths may be missing and its permissions are approximate.", few(noRegistry))
-	d.gap(len(noBinding) > 0, "Certificate mapping was not collected on every controller in the forest of %s, so ESC9 is unconfirmed and ESC6b and ESC10 paths may be missing.",
+	d.gap(len(noBinding) > 0, "Certificate mapping was not collected on every controller in the forest of %s, so ESC6b, ESC9 and ESC10 paths may be missing.",
 		few(slices.Compact(noBinding)))
 }
 

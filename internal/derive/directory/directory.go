@@ -62,6 +62,7 @@ func Derive(b *attack.Builder, t *twin.Twin, o Options) Result {
 	d.containerSteps()
 	d.localGroupSteps()
 	d.logonSteps()
+	d.sqlSteps()
 	d.accountSteps()
 	d.delegationSteps()
 	d.trustSteps()

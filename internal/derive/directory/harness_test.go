@@ -135,7 +135,7 @@ func (g *diagram) collect() *lab {
 		o.props["certthumbprint"], o.props["certtemplateoid"] = name, name
 		o.props["certchain"] = g.next(name, "IssuedSignedBy", "EnterpriseCAFor")
 		o.props["certificatepolicy"] = g.next(name, "ExtendedByPolicy")
-		if host := g.next(name, "LocalToComputer"); len(host) > 0 && strings.HasPrefix(name, "RDP") {
+		if strings.HasPrefix(name, "RDP") {
 			o.id += "-555"
 		}
 	}
@@ -182,8 +182,12 @@ func (g *diagram) spread(into map[[3]string]bool, edge [3]string) {
 // unusable are the diagrams that draw a derived edge but cannot be tests, as docs/steps.md explains.
 var unusable = []string{"citrixRDPHarness"}
 
+// omitted are the facts that a diagram needs and leaves out.
+var omitted = map[string]string{"esc9bharnesseca": `Computer DC1 strongcertificatebindingenforcementraw=1
+	Computer DC3 strongcertificatebindingenforcementraw=1; Computer DC4 strongcertificatebindingenforcementraw=1
+	Computer DC5 strongcertificatebindingenforcementraw=1`}
+
 // Every drawn edge must be derived, from its start or a group of its start, and no other edge of that kind may be.
-// A step marked unconfirmed may stand where the diagram gives a controller no setting.
 func TestHarnesses(t *testing.T) {
 	paths, _ := filepath.Glob(filepath.Join(testkit.Data(t, "ad/bhce-harnesses"), "*.json"))
 	diagrams, drawn := 0, 0
@@ -202,12 +206,11 @@ func TestHarnesses(t *testing.T) {
 		}
 		diagrams++
 		t.Run(name, func(t *testing.T) {
-			got, certain := map[[3]string]bool{}, map[[3]string]bool{}
-			for _, h := range g.collect().derive(t).hops() {
-				if edge := [3]string{h.from, h.kind, h.to}; kinds[h.kind] {
-					if g.spread(got, edge); !strings.Contains(h.note, "unconfirmed") {
-						g.spread(certain, edge)
-					}
+			l, got := g.collect(), map[[3]string]bool{}
+			l.run(omitted[name])
+			for _, h := range l.derive(t).hops() {
+				if kinds[h.kind] {
+					g.spread(got, [3]string{h.from, h.kind, h.to})
 				}
 			}
 			for edge := range want {
@@ -217,10 +220,8 @@ func TestHarnesses(t *testing.T) {
 			}
 			for edge := range got {
 				hasMembers := slices.ContainsFunc(g.edges, func(e [3]string) bool { return e[1] == "MemberOf" && e[2] == edge[0] })
-				if !want[edge] && certain[edge] && !hasMembers {
+				if !want[edge] && !hasMembers {
 					t.Errorf("must not appear: %v", edge)
-				} else if !want[edge] && !certain[edge] {
-					t.Logf("unconfirmed: %v", edge)
 				}
 			}
 		})

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"glacis/internal/attack"
@@ -165,16 +166,43 @@ func (d *deriver) logonSteps() {
 		}
 		d.b.Add(s)
 	}
-	for i, e := range d.edges("SQLAdmin") {
-		if !d.node(e.To).Is(twin.Disabled) {
-			d.addRemote(attack.Step{From: holds(e.From), To: holds(e.To), Kind: d.kind("SQLAdmin"), Fact: fact(i),
-				Fixes: d.fix("replace-sql-account", e.From, e.To, "")}, e.To, accessPorts["SQLAdmin"])
-		}
-	}
 	for i, e := range d.edges("DumpSMSAPassword") {
 		if !d.node(e.To).Is(twin.Disabled) {
 			d.b.Add(attack.Step{From: holds(e.From), To: holds(e.To), Kind: d.kind("DumpSMSAPassword"), Fact: fact(i),
 				Fixes: d.fix("uninstall-service-account", e.To, e.From, "")})
+		}
+	}
+}
+
+// sqlSteps adds the SQL Servers that accounts run, as the collector resolved them or else as their names say.
+func (d *deriver) sqlSteps() {
+	added := map[[2]twin.NodeID]bool{}
+	add := func(account, host twin.NodeID, fact int32) {
+		if pair := [2]twin.NodeID{account, host}; !added[pair] && !d.node(host).Is(twin.Disabled|twin.Deleted) {
+			added[pair] = true
+			d.addRemote(attack.Step{From: holds(account), To: holds(host), Kind: d.kind("SQLAdmin"), Fact: fact,
+				Fixes: d.fix("replace-sql-account", account, host, "")}, host, accessPorts["SQLAdmin"])
+		}
+	}
+	for i, e := range d.edges("SQLAdmin") {
+		add(e.From, e.To, fact(i))
+	}
+	accounts := map[string][]twin.NodeID{} // by the name of the host
+	for i := range d.t.Nodes {
+		if node := &d.t.Nodes[i]; node.Is(twin.HasSPN) && node.Kind == twin.User && !node.Is(twin.Deleted) {
+			for _, host := range node.List(twin.SQLHostsProp) {
+				if !strings.Contains(host, ".") {
+					host += "." + node.Domain
+				}
+				accounts[host] = append(accounts[host], twin.NodeID(i))
+			}
+		}
+	}
+	for i := 0; len(accounts) > 0 && i < len(d.t.Nodes); i++ {
+		if d.t.Nodes[i].Kind == twin.Computer {
+			for _, account := range accounts[d.t.Nodes[i].Name] {
+				add(account, twin.NodeID(i), 0)
+			}
 		}
 	}
 }

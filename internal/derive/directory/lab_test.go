@@ -129,6 +129,9 @@ func (o *labObject) identify(serial int) {
 	if o.kind == twin.User || o.kind == twin.Computer {
 		o.props["enabled"] = true
 	}
+	if o.kind == twin.Computer {
+		o.props["name"] = strings.ToUpper(short) + "." + domain
+	}
 }
 
 func (o *labObject) ref() map[string]any {

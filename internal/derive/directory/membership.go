@@ -104,7 +104,19 @@ func (e *estate) impliedLinks(listed []link) []link {
 			implied = append(implied, link{member, group, -1, -1})
 		}
 	}
+	var controllers []twin.NodeID
+	for _, l := range listed {
+		if e.identity[l.group].rid == ridControllers && e.node(l.member).Kind == twin.Computer && e.t.Edges[l.edge].Is(twin.Primary) {
+			controllers = append(controllers, l.member)
+		}
+	}
 	for _, domain := range e.domains {
+		// There is one such group in a forest, though collectors name it after different domains.
+		for _, dc := range controllers {
+			if group, ok := e.wellKnownOf(domain, sidEnterpriseControllers); ok && e.sameForest(e.domain[dc], domain) {
+				add(dc, group)
+			}
+		}
 		all, ok := e.allAccounts(domain)
 		if !ok {
 			continue
@@ -192,7 +204,7 @@ func (d *deriver) membershipSteps() {
 				remedy = clearHistory
 			}
 		}
-		if id := d.node(l.group).ID; l.edge < 0 && !strings.HasSuffix(id, sidAuthenticatedUsers) && !strings.HasSuffix(id, sidEveryone) {
+		if id := d.node(l.group).ID; l.edge < 0 && slices.ContainsFunc(everyAccountHas[2:], func(sid string) bool { return strings.HasSuffix(id, sid) }) {
 			s.Kind = d.kind("ClaimSpecialIdentity")
 		}
 		if remedy == clearHistory || !d.isDefault(*l) {

@@ -19,8 +19,7 @@ type renamings struct {
 type renamingKey struct {
 	kind string
 	victims
-	domain    twin.NodeID
-	confirmed bool
+	domain twin.NodeID
 }
 
 // victims are the accounts within a principal, or only those of them that have a DNS name.
@@ -39,31 +38,31 @@ func (r *renamings) collect(c issuing, o *offer) {
 	if !o.unattended() || o.suppliesSubject {
 		return
 	}
-	if o.kerberos && c.byName != no {
+	if o.kerberos && c.byName == yes {
 		strong := c.fix("enforce-strong-binding", twin.None, c.domain, "")
 		if o.noExtension {
-			r.variants("ADCSESC9", c, o, c.byName == yes, slices.Concat(c.templateFix(o, "restore-extension"), strong))
+			r.variants("ADCSESC9", c, o, slices.Concat(c.templateFix(o, "restore-extension"), strong))
 		}
 		if c.omitsExtension() {
-			r.variants("ADCSESC9", c, o, c.byName == yes, slices.Concat(c.fix("restore-ca-extension", twin.None, c.ca.id, ""), strong))
+			r.variants("ADCSESC9", c, o, slices.Concat(c.fix("restore-ca-extension", twin.None, c.ca.id, ""), strong))
 		}
 		if c.ignoresSID == yes {
-			r.variants("ADCSESC9", c, o, true, strong)
+			r.variants("ADCSESC9", c, o, strong)
 		}
 	}
 	if o.schannel && c.tlsByName == yes {
-		r.variants("ADCSESC10", c, o, true, c.fix("end-name-mapping", twin.None, c.domain, ""))
+		r.variants("ADCSESC10", c, o, c.fix("end-name-mapping", twin.None, c.domain, ""))
 	}
 }
 
 // variants records variant a, by principal name, and variant b, by DNS name.
-func (r *renamings) variants(kind string, c issuing, o *offer, confirmed bool, fixes []attack.FixID) {
+func (r *renamings) variants(kind string, c issuing, o *offer, fixes []attack.FixID) {
 	for i, applies := range []bool{o.byUserName, o.byHostName} {
+		if !applies {
+			continue
+		}
 		for _, g := range o.holders {
-			if !applies {
-				break
-			}
-			key := renamingKey{kind + "ab"[i:i+1], victims{g.who, o.needsHostName}, c.domain, confirmed}
+			key := renamingKey{kind + "ab"[i:i+1], victims{g.who, o.needsHostName}, c.domain}
 			way := r.byKey[key]
 			if way == nil {
 				way = &renaming{renamingKey: key, hub: r.b.State(twin.None)}
@@ -84,9 +83,6 @@ func (r *renamings) addSteps() {
 			writers[way.victims] = r.writers(way.victims)
 		}
 		s := attack.Step{To: way.hub, Kind: r.kind(way.kind), Note: few(way.notes) + ", through " + r.node(way.principal).Label()}
-		if !way.confirmed {
-			s.Probability, s.Note = r.b.Chance(s.Kind, unconfirmed), s.Note+"; unconfirmed: the controllers' settings were not collected"
-		}
 		r.addAll(writers[way.victims], s)
 	}
 }

@@ -30,7 +30,7 @@ const (
 	yes
 )
 
-// unconfirmed is the share of its probability that a step keeps when it rests on a setting that was not collected.
+// unconfirmed is the share of its probability that a step keeps when the collector's word can mean either.
 const unconfirmed = 0.5
 
 func answerOf(value, known bool) answer {

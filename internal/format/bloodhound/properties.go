@@ -100,6 +100,8 @@ func ReadProperties(d *jx.Decoder, g *twin.Graph, n *twin.Node) error {
 			address, err := Text(d)
 			n.Set(twin.HasEmail, len(address) > 0)
 			return err
+		case "serviceprincipalnames":
+			return readSQLHosts(d, n)
 		case "system_tags":
 			tags, err := Text(d)
 			if bytes.Contains(tags, []byte("admin_tier_0")) {
@@ -132,6 +134,27 @@ func ReadProperties(d *jx.Decoder, g *twin.Graph, n *twin.Node) error {
 		}
 		return err
 	})
+}
+
+// readSQLHosts keeps, of an account's service names, the hosts of its SQL Servers: not every collector resolves them.
+func readSQLHosts(d *jx.Decoder, n *twin.Node) error {
+	const service = "MSSQLSvc/"
+	if d.Next() != jx.Array {
+		return d.Skip()
+	}
+	var hosts []string
+	err := Items(d, func() error {
+		name, err := Text(d)
+		if len(name) > len(service) && strings.EqualFold(View(name[:len(service)]), service) {
+			host, _, _ := strings.Cut(strings.ToUpper(string(name[len(service):])), ":")
+			hosts = append(hosts, host)
+		}
+		return err
+	})
+	if slices.Sort(hosts); len(hosts) > 0 {
+		n.SetProp(twin.SQLHostsProp, strings.Join(slices.Compact(hosts), "\n"))
+	}
+	return err
 }
 
 // Trim drops what a node of its kind does not need, once the kind is known. Of the distinguished name of an account or
