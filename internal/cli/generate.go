@@ -9,7 +9,7 @@ import (
 )
 
 func generateCommand(a *app) *cobra.Command {
-	return group("generate", "Write synthetic input of any size", generateEstateCommand(a))
+	return group("generate", "Write synthetic input of any size", generateEstateCommand(a), generateNetworkCommand(a))
 }
 
 func generateEstateCommand(a *app) *cobra.Command {

@@ -25,7 +25,7 @@ func (d *derivation) noteSite(s *site) {
 		if s.name != "" {
 			w = "Site " + s.name + ": " + w
 		}
-		d.Gaps = append(d.Gaps, w)
+		d.Gaps = append(d.Gaps, strings.ToUpper(w[:1])+strings.TrimSuffix(w[1:], ".")+".")
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"glacis/internal/attack"
@@ -194,25 +195,28 @@ const namedInPatch = 3
 func (d *derivation) patch(a *twin.Asset, port twin.Port, patched []int32) attack.FixID {
 	all := d.t.Network.Vulnerabilities
 	slices.SortFunc(patched, func(x, y int32) int { return cmp.Or(cmp.Compare(all[y].Score, all[x].Score), cmp.Compare(x, y)) })
-	patched = slices.Compact(patched)
-	var what strings.Builder
-	for i, v := range patched[:min(len(patched), namedInPatch)] {
-		if i > 0 {
-			what.WriteString(", ")
+	var names []string
+	for _, v := range slices.Compact(patched) {
+		if len(all[v].CVEs) == 0 {
+			names = append(names, strconv.Quote(cmp.Or(all[v].Title, all[v].Check)))
 		}
-		if len(all[v].CVEs) > 0 {
-			what.WriteString(all[v].CVEs[0])
-		} else {
-			fmt.Fprintf(&what, "%q", cmp.Or(all[v].Title, all[v].Check))
+		names = append(names, all[v].CVEs...)
+	}
+	var named []string
+	for _, name := range names {
+		if len(named) < namedInPatch && !slices.Contains(named, name) {
+			named = append(named, name)
 		}
 	}
-	if more := len(patched) - namedInPatch; more > 0 {
-		fmt.Fprintf(&what, " and %d more", more)
+	what := strings.Join(named, ", ")
+	slices.Sort(names)
+	if more := len(slices.Compact(names)) - len(named); more > 0 {
+		what += fmt.Sprintf(" and %d more", more)
 	}
 	if port != anyPort {
-		what.WriteString(" (" + port.String() + ")")
+		what += " (" + port.String() + ")"
 	}
-	fix := attack.Fix{Remedy: d.b.Table.Remedy("patch-host"), What: what.String(), Who: twin.None, Where: a.Node}
+	fix := attack.Fix{Remedy: d.b.Table.Remedy("patch-host"), What: what, Who: twin.None, Where: a.Node}
 	if a.IsController() {
 		fix.Remedy, fix.Flags = d.b.Table.Remedy("patch-controller"), attack.Outage
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"glacis/internal/twin"
 )
@@ -64,7 +65,8 @@ func (c *company) findings(h *host, r *rand.Rand, found []check) []check {
 	}
 	for i := range catalogue {
 		k, client := &catalogue[i], h.role == twin.RoleWorkstation
-		if k != h.planted && k.workstations == client && h.role != twin.RoleJumpHost && r.IntN(1000) < k.perThousand {
+		neglected := client || strings.HasPrefix(h.name, "app") // the core servers get their patches
+		if k.workstations == client && neglected && r.IntN(1000) < k.perThousand {
 			found = append(found, *k)
 		}
 	}
