@@ -1,7 +1,9 @@
 package twin
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -53,12 +55,13 @@ func ParsePort(transport, number string) (Port, error) {
 	if err != nil {
 		return Port{}, fmt.Errorf("port %q is not a number from 0 to 65535", number)
 	}
-	t, ok := ParseTransport(transport)
-	if strings.TrimSpace(transport) == "" {
-		t, ok = TCP, true
-	}
-	if !ok || n == 0 {
+	transport = cmp.Or(strings.ToLower(strings.TrimSpace(transport)), "tcp")
+	if n == 0 || slices.Contains([]string{"icmp", "icmpv6", "igmp", "ip", "sctp", "unknown"}, transport) {
 		return Port{}, nil
+	}
+	t, ok := ParseTransport(transport)
+	if !ok {
+		return Port{}, fmt.Errorf("port %d has the protocol %.40q, which is neither tcp nor udp", n, transport)
 	}
 	return Port{t, uint16(n)}, nil
 }

@@ -88,13 +88,13 @@ func (r *report) readRow(t *table.Table, c *columns) {
 	if seen := observed(t, c.seen); seen.After(h.Seen) {
 		h.Seen = seen
 	}
-	port, err := twin.ParsePort(t.Text(c.protocol), t.Text(c.port))
+	port, err := twin.ParsePort(table.Key(t.Text(c.protocol)), t.Text(c.port))
 	if err != nil {
 		t.Fail(c.port, err)
 	}
 	it := item{
 		host: host, plugin: strings.TrimSuffix(t.Text(c.plugin), ".0"), title: t.Text(c.title), family: t.Text(c.family),
-		kind: t.Text(c.kind), port: port, severity: severityOf(t.Text(c.severity)), cves: []string{t.Text(c.cve)},
+		kind: t.Text(c.kind), port: port, severity: severityOf(table.Key(strings.TrimSuffix(t.Text(c.severity), ".0"))), cves: []string{t.Text(c.cve)},
 		output: t.Raw(c.output),
 	}
 	if strings.EqualFold(t.Text(c.state), "fixed") {

@@ -28,7 +28,7 @@ func readCSV(in io.Reader, name string) (*scan.Report, error) {
 				t.Fail(ip, errors.New("the row names no host"))
 			}
 			var err error
-			if res.port, err = twin.ParsePort(t.Text(protocol), t.Text(port)); err != nil {
+			if res.port, err = twin.ParsePort(table.Key(t.Text(protocol)), t.Text(port)); err != nil {
 				t.Fail(port, err)
 			}
 			if r.Scan.Profile == "" {
