@@ -27,11 +27,13 @@ import (
 
 // Limits, set far above real use.
 const (
-	MaxRowBytes      = 8 << 20   // one row of a CSV file
-	MaxWorkbookBytes = 256 << 20 // a workbook as stored
-	MaxUnpackedBytes = 2 << 30   // a workbook once unpacked
-	MaxTitleRows     = 50        // filled rows above a header
-	headBytes        = 256 << 10 // the part of a CSV file that must hold its header
+	MaxRowBytes      = 8 << 20     // one row of a CSV file
+	MaxWorkbookBytes = 256 << 20   // a workbook as stored
+	MaxUnpackedBytes = 2 << 30     // a workbook once unpacked
+	maxExpansion     = 200         // times its stored size, once past 64 MB
+	MaxSheetCells    = 100_000_000 // empty ones included
+	MaxTitleRows     = 50          // filled rows above a header
+	headBytes        = 256 << 10   // the part of a CSV file that must hold its header
 )
 
 // ErrNoHeader says that no row passed the caller's test for a header.

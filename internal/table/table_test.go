@@ -1,6 +1,7 @@
 package table
 
 import (
+	"archive/zip"
 	"bytes"
 	"encoding/csv"
 	"errors"
@@ -89,6 +90,18 @@ func TestWorkbook(t *testing.T) {
 	}
 	if !Sniff(data.Bytes(), hostAndPort) || Sniff(data.Bytes(), Need([]string{"zone"})) {
 		t.Error("Sniff disagrees with Read")
+	}
+}
+
+func TestWorkbookBombIsRefused(t *testing.T) {
+	var data bytes.Buffer
+	archive := zip.NewWriter(&data)
+	_, err := archive.CreateRaw(&zip.FileHeader{Name: "xl/worksheets/sheet1.xml", Method: zip.Deflate, UncompressedSize64: 1 << 30})
+	if err := errors.Join(err, archive.Close()); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := rowsOf(data.String()); err == nil || !strings.Contains(err.Error(), "exceeds") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -24,10 +24,11 @@ func readWorkbook(r io.Reader, name string, match Match, each func(*Table) error
 	if len(data) > MaxWorkbookBytes {
 		return fmt.Errorf("%s: the workbook is larger than %d MB: save it as CSV", name, MaxWorkbookBytes>>20)
 	}
+	unpacked := min(max(int64(len(data))*maxExpansion, 64<<20), MaxUnpackedBytes)
 	// Raw values, because a cell's format rounds numbers and spells dates for the author's country. Equal limits keep
 	// the library from writing sheets to a shared temporary folder.
 	f, err := excelize.OpenReader(bytes.NewReader(data), excelize.Options{
-		RawCellValue: true, UnzipSizeLimit: MaxUnpackedBytes, UnzipXMLSizeLimit: MaxUnpackedBytes,
+		RawCellValue: true, UnzipSizeLimit: unpacked, UnzipXMLSizeLimit: unpacked,
 	})
 	if err != nil {
 		return fmt.Errorf("%s: not a readable xlsx workbook: %w", name, err)
@@ -57,13 +58,16 @@ func (t *Table) readSheet(match Match, each func(*Table) error) (found bool, err
 		return false, fmt.Errorf("%s, sheet %q: %w", t.file, t.Sheet, err)
 	}
 	defer rows.Close()
-	line := 0
+	line, cells := 0, 0
 	t.next = func() ([]string, int, error) {
 		if !rows.Next() {
 			return nil, line, cmp.Or(rows.Error(), io.EOF)
 		}
 		line++
 		row, err := rows.Columns(excelize.Options{RawCellValue: true})
+		if cells += len(row); cells > MaxSheetCells { // one value far to the right makes a whole row of empty ones
+			return nil, line, fmt.Errorf("the sheet spans more than %d cells: delete its empty columns, or save it as CSV", MaxSheetCells)
+		}
 		return row, line, err
 	}
 	t.Header, t.line, err = findHeader(t.next, match)

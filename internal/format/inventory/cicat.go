@@ -103,6 +103,9 @@ func (m *cicat) fill(inv *inventory) {
 		ends[c.system] = ends[c.system] || h.Role != twin.RoleNetwork
 		inv.Network.Hosts = append(inv.Network.Hosts, h)
 	}
+	if len(m.components) > 0 && !slices.ContainsFunc(inv.Network.Hosts, func(h twin.Host) bool { return h.RemoteAccess }) {
+		inv.Warnings = append(inv.Warnings, "the model names no way in, so paths are missing until --from or the site file gives an entry")
+	}
 
 	// The model has no rules, so a router passes everything on.
 	for _, name := range slices.Sorted(maps.Keys(m.systems)) {
