@@ -466,6 +466,12 @@ fixes:
     confirm: "{where} no longer lists {who}, now and after the next import."
     loses: "{who} loses everything that {where} grants, also on file shares and in applications, which Glacis does not see."
     undo: "Add {who} to {where} again."
+  empty-group:
+    action: "Remove every member of {who}, and keep it empty"
+    how: "This built-in group gives access to the domain controllers themselves, not to other computers. Remove its members, and any right to add them."
+    confirm: "{who} has no members, now and after the next import."
+    loses: "Its members can no longer work on the domain controllers."
+    undo: "Add the members again."
   leave-local-group:
     action: "Remove {who} from the local {what} group on {where}"
     how: "Remove the member with Remove-LocalGroupMember, and from any policy that would add it again."

@@ -125,7 +125,10 @@ func (n *Node) SetProp(key, value string) {
 
 // Bool returns a yes-or-no property and whether it was collected.
 func (n *Node) Bool(key string) (value, known bool) {
-	text, _ := n.Prop(key)
+	text, ok := n.Prop(key)
+	if !ok {
+		return false, false
+	}
 	value, err := strconv.ParseBool(text)
 	return value, err == nil
 }

@@ -46,6 +46,7 @@ type deriver struct {
 
 	policies  map[policyKey]attack.State
 	everyone  map[twin.NodeID]attack.State // by domain: the state of having any account that the domain accepts
+	oneFix    [1]attack.FixID              // see only
 	places    places
 	sendersIn map[twin.NodeID][]twin.NodeID // see senders
 }
@@ -54,7 +55,7 @@ type deriver struct {
 func Derive(b *attack.Builder, t *twin.Twin, o Options) Result {
 	d := &deriver{estate: newEstate(t), Options: o, b: b, policies: map[policyKey]attack.State{},
 		sendersIn: map[twin.NodeID][]twin.NodeID{}}
-	b.Grow(len(t.Edges)*2/3, len(t.Edges)/3)
+	b.Grow(len(t.Edges)*3/5, len(t.Edges)/3)
 	d.Tier = d.tiers()
 	d.membershipSteps()
 	d.rightSteps()
@@ -86,6 +87,14 @@ func (d *deriver) fix(remedy string, who, where twin.NodeID, what string) []atta
 	return []attack.FixID{d.b.Fix(attack.Fix{Remedy: d.b.Table.Remedy(remedy), Who: who, Where: where, What: what})}
 }
 
+// only returns a list of this one fix, or none for -1, without allocating. It is valid until the next call.
+func (d *deriver) only(f attack.FixID) []attack.FixID {
+	if d.oneFix[0] = f; f < 0 {
+		return nil
+	}
+	return d.oneFix[:]
+}
+
 // The TCP ports over which each kind of access to a host is used.
 var (
 	adminPorts  = []uint16{445, 135, 3389, 5985, 5986}
@@ -105,7 +114,13 @@ func (d *deriver) addRemote(s attack.Step, host twin.NodeID, ports []uint16) {
 }
 
 func (d *deriver) entriesAndTargets() {
-	accounts := map[twin.NodeID]int{}
+	accounts, users := map[twin.NodeID]int{}, 0
+	for i := range d.t.Nodes {
+		if d.t.Nodes[i].Kind == twin.User {
+			users++
+		}
+	}
+	d.Entries = make([]attack.Entry, 0, users)
 	for i := range d.t.Nodes {
 		n, node := twin.NodeID(i), &d.t.Nodes[i]
 		if node.Kind != twin.User || node.Is(twin.Deleted) || d.identity[n].wellKnown {

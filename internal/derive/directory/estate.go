@@ -154,6 +154,14 @@ func (e *estate) edges(kind string) func(yield func(int, *twin.Edge) bool) {
 	}
 }
 
+// count returns the number of edges of a kind that is not a right of control.
+func (e *estate) count(kind string) int {
+	if w := e.t.Lookup(kind); w >= 0 {
+		return len(e.byKind[w])
+	}
+	return 0
+}
+
 // into yields the edges of any one kind that point to a node, with their positions.
 func (e *estate) into(n twin.NodeID, kind string) func(yield func(int, *twin.Edge) bool) {
 	return func(yield func(int, *twin.Edge) bool) {
@@ -270,6 +278,12 @@ func (e *estate) findContainers() {
 			if p, ok := byDN[dn]; ok {
 				e.parent[i] = p
 			}
+		}
+	}
+	// A container that was not collected lies somewhere in the domain of its contents.
+	for n, p := range e.parent {
+		if p != twin.None && e.parent[p] == twin.None && nodes[p].Kind != twin.Domain && !nodes[p].Is(twin.Described) {
+			e.parent[p] = e.domain[n]
 		}
 	}
 	e.measureDepths()

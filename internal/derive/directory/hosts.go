@@ -28,14 +28,15 @@ func (d *deriver) localGroupSteps() {
 	for _, e := range d.edges("AffectedByPolicyOf") {
 		affected[e.To] = append(affected[e.To], e.From)
 	}
-	hostsUnder := map[twin.NodeID]int{}
+	hostsUnder, under := make([]int32, len(d.t.Nodes)), make([]int32, len(d.t.Nodes))
 	for i := range d.t.Nodes {
 		for c := d.parent[i]; c != twin.None && d.t.Nodes[i].Seen&twin.LocalAdmins != 0; c = d.parent[c] {
 			hostsUnder[c]++
 		}
 	}
 	for _, group := range localGroups {
-		a := localAccess{deriver: d, name: group[0], group: group[1], kind: d.kind(group[0]), hostsUnder: hostsUnder}
+		a := localAccess{deriver: d, name: group[0], group: group[1], kind: d.kind(group[0]), ports: accessPorts[group[0]],
+			hostsUnder: hostsUnder, under: under}
 		a.derive(affected)
 	}
 }
@@ -45,7 +46,9 @@ type localAccess struct {
 	*deriver
 	name, group string
 	kind        attack.KindID
-	hostsUnder  map[twin.NodeID]int
+	ports       []uint16
+	hostsUnder  []int32 // by container, the hosts whose local groups were collected
+	under       []int32 // by container, those of them that one principal has; zero between uses
 }
 
 func (a *localAccess) derive(affected map[twin.NodeID][]twin.NodeID) {
@@ -68,22 +71,25 @@ func (a *localAccess) derive(affected map[twin.NodeID][]twin.NodeID) {
 
 // addGrouped adds a principal's access to hosts, with one fix for each container in which it has nearly all of them.
 func (a *localAccess) addGrouped(who twin.NodeID, edges []int) {
-	under := map[twin.NodeID]int{}
-	for i := 0; len(edges) >= fewestForPolicy && i < len(edges); i++ {
-		for c := a.parent[a.t.Edges[edges[i]].To]; c != twin.None; c = a.parent[c] {
-			under[c]++
+	count := func(by int32) {
+		for i := 0; len(edges) >= fewestForPolicy && i < len(edges); i++ {
+			for c := a.parent[a.t.Edges[edges[i]].To]; c != twin.None; c = a.parent[c] {
+				a.under[c] += by
+			}
 		}
 	}
+	count(1)
+	defer count(-1)
 	for _, i := range edges {
-		host, place := a.t.Edges[i].To, twin.None
-		for c := a.parent[host]; c != twin.None && len(under) > 0; c = a.parent[c] {
-			if under[c] >= fewestForPolicy && 2*under[c] >= a.hostsUnder[c] && under[c] > under[place] {
-				place = c
+		host, place, most := a.t.Edges[i].To, twin.None, int32(fewestForPolicy-1)
+		for c := a.parent[host]; c != twin.None; c = a.parent[c] {
+			if a.under[c] > most && 2*a.under[c] >= a.hostsUnder[c] {
+				place, most = c, a.under[c]
 			}
 		}
 		switch {
 		case a.identity[who].rid >= ridAdministrators && a.identity[who].rid < firstOwnRID:
-			a.add(i, host, nil) // the built-in group is a domain controller's local group
+			a.addBuiltIn(i, who, host)
 		case place != twin.None:
 			a.add(i, host, a.localFix("leave-local-groups", who, place, attack.Inferred))
 		default:
@@ -92,26 +98,42 @@ func (a *localAccess) addGrouped(who twin.NodeID, edges []int) {
 	}
 }
 
+// addBuiltIn adds the access of a built-in group, which is a domain controller's local group. Every domain has these;
+// one that is empty, and that only administrators can fill, is no way in.
+func (a *localAccess) addBuiltIn(edge int, group, host twin.NodeID) {
+	in, _ := a.t.In(group)
+	if a.places.needed[group] || a.isBroad(group) {
+		a.add(edge, host, nil)
+	} else if len(in) == 0 && a.node(group).Seen&twin.Members == 0 || slices.ContainsFunc(in, func(e twin.Edge) bool {
+		return !a.places.needed[e.From] && a.t.Words[e.Kind] != "Contains"
+	}) {
+		a.add(edge, host, a.fix("empty-group", group, twin.None, ""))
+	}
+}
+
 func (a *localAccess) localFix(remedy string, who, where twin.NodeID, flags attack.FixFlag) []attack.FixID {
 	if a.places.needed[who] {
 		return nil
 	}
-	return []attack.FixID{a.b.Fix(attack.Fix{Remedy: a.b.Table.Remedy(remedy), Who: who, Where: where, What: a.group, Flags: flags})}
+	return a.only(a.b.Fix(attack.Fix{Remedy: a.b.Table.Remedy(remedy), Who: who, Where: where, What: a.group, Flags: flags}))
 }
 
 func (a *localAccess) add(edge int, host twin.NodeID, fixes []attack.FixID) {
 	if a.node(host).Is(twin.Disabled) {
 		return
 	}
-	holders := []grant{{a.t.Edges[edge].From, fixes, fact(edge)}}
+	member := grant{a.t.Edges[edge].From, fixes, fact(edge)}
+	add := func(g grant) {
+		a.addRemote(attack.Step{From: holds(g.who), To: holds(host), Kind: a.kind, Fixes: g.fixes, Fact: g.fact}, host, a.ports)
+	}
 	if a.name == "CanRDP" && a.node(host).Seen&twin.LogonRights != 0 {
-		holders = a.withLogonRight(holders, host)
+		for _, g := range a.withLogonRight([]grant{member}, host) {
+			add(g)
+		}
+		return
 	}
-	if a.name == "AdminTo" {
-		a.relayToSMB(holders[0], host)
-	}
-	for _, g := range holders {
-		a.addRemote(attack.Step{From: holds(g.who), To: holds(host), Kind: a.kind, Fixes: g.fixes, Fact: g.fact}, host, accessPorts[a.name])
+	if add(member); a.name == "AdminTo" {
+		a.relayToSMB(member, host)
 	}
 }
 
@@ -159,7 +181,7 @@ func (d *deriver) logonSteps() {
 		}
 		s.Probability = d.b.Chance(kind, factor)
 		if d.Tier[e.From] != 0 || d.Tier[e.To] != 0 { // Tier Zero's administrators have to log on to Tier Zero
-			s.Fixes = []attack.FixID{d.b.NewFix(attack.Fix{Remedy: end, Who: e.To, Where: e.From})}
+			s.Fixes = d.only(d.b.NewFix(attack.Fix{Remedy: end, Who: e.To, Where: e.From}))
 			if strayed[e.To] >= fewestToConfine && d.Tier[e.From] != 0 {
 				s.Fixes = append(d.fix("confine-admin", e.To, twin.None, ""), s.Fixes...)
 			}

@@ -36,7 +36,8 @@ var builtIns = map[string]string{
 	"Administrator": "500", "Guest": "501", "krbtgt": "502", "DomainAdmins": "512", "DomainUsers": "513",
 	"DomainComputers": "515", "DomainControllers": "516", "CertPublishers": "517", "EnterpriseAdmins": "519",
 	"ReadOnlyControllers": "521", "ProtectedUsers": "525", "Administrators": "S-1-5-32-544",
-	"BackupOperators": "S-1-5-32-551", "Everyone": sidEveryone, "AuthenticatedUsers": sidAuthenticatedUsers,
+	"BackupOperators": "S-1-5-32-551", "RemoteDesktopUsers": "S-1-5-32-555",
+	"Everyone": sidEveryone, "AuthenticatedUsers": sidAuthenticatedUsers,
 	"OwnerRights": sidOwnerRights, "Network": "S-1-5-2", "KeyTrust": "S-1-18-4",
 }
 

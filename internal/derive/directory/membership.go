@@ -26,7 +26,8 @@ type membership struct {
 
 func (e *estate) newMembership() *membership {
 	m := &membership{closures: map[twin.NodeID]*closure{}}
-	var all []link
+	const roomForImplied = 4096
+	all := make([]link, 0, e.count("MemberOf")+roomForImplied)
 	for _, kind := range []string{"MemberOf", "MemberOfLocalGroup", "HasSIDHistory"} {
 		for i, edge := range e.edges(kind) {
 			all = append(all, link{edge.From, edge.To, int32(i), -1})
@@ -213,7 +214,7 @@ func (d *deriver) membershipSteps() {
 			} else {
 				l.fix = d.b.NewFix(attack.Fix{Remedy: remedy, Who: l.member, Where: l.group})
 			}
-			s.Fixes = []attack.FixID{l.fix}
+			s.Fixes = d.only(l.fix)
 		}
 		d.b.Add(s)
 	}

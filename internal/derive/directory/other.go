@@ -24,7 +24,7 @@ func (d *deriver) otherSteps() {
 		skip, tabled bool
 		kind         attack.KindID
 	}
-	treatments, unknown := map[twin.Word]*treatment{}, map[string]int{}
+	treatments, unknown := make([]*treatment, len(d.t.Words)), map[string]int{}
 	var last *treatment
 	for i := range d.t.Edges {
 		e := &d.t.Edges[i]

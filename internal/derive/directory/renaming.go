@@ -19,13 +19,12 @@ type renamings struct {
 type renamingKey struct {
 	kind string
 	victims
-	domain twin.NodeID
 }
 
-// victims are the accounts within a principal, or only those of them that have a DNS name.
+// victims are the accounts of a domain's forest within a principal, or only those of them that have a DNS name.
 type victims struct {
-	principal twin.NodeID
-	hostsOnly bool
+	principal, domain twin.NodeID
+	hostsOnly         bool
 }
 
 type renaming struct {
@@ -62,7 +61,7 @@ func (r *renamings) variants(kind string, c issuing, o *offer, fixes []attack.Fi
 			continue
 		}
 		for _, g := range o.holders {
-			key := renamingKey{kind + "ab"[i:i+1], victims{g.who, o.needsHostName}, c.domain}
+			key := renamingKey{kind + "ab"[i:i+1], victims{g.who, c.domain, o.needsHostName}}
 			way := r.byKey[key]
 			if way == nil {
 				way = &renaming{renamingKey: key, hub: r.b.State(twin.None)}
@@ -97,7 +96,7 @@ func (r *renamings) writers(v victims) []grant {
 	seen, unfixable := map[key]bool{}, map[twin.NodeID]bool{}
 	names := r.words("GenericAll", "GenericWrite", "WriteDacl", "WriteOwner", "Owns")
 	for _, n := range r.within(v.principal).nodes {
-		if !r.isAccount(n) || v.hostsOnly && !r.hasHostName(n) {
+		if !r.isAccount(n) || v.hostsOnly && !r.hasHostName(n) || !r.sameForest(r.domain[n], v.domain) {
 			continue
 		}
 		r.eachGrant(n, names, func(who twin.NodeID, fix attack.FixID, fact int32) {

@@ -1,7 +1,7 @@
 package directory
 
 import (
-	"hash/maphash"
+	"math/bits"
 	"slices"
 
 	"glacis/internal/attack"
@@ -50,7 +50,7 @@ func (d *deriver) rightSteps() {
 		}
 	}
 	d.findPlaces()
-	hubs, seed := map[uint64]attack.State{}, maphash.MakeSeed()
+	hubs := map[uint64]attack.State{}
 	var shared [2][]entry // without and with the need to reach the host
 	var facts [2][]int32
 	for i := range d.t.Nodes {
@@ -73,9 +73,7 @@ func (d *deriver) rightSteps() {
 			}
 			for _, f := range d.fixesOfRight(e) {
 				s := attack.Step{From: holds(e.From), To: holds(n), Kind: kind, Fact: fact(first + j)}
-				if f >= 0 {
-					s.Fixes = []attack.FixID{f}
-				}
+				s.Fixes = d.only(f)
 				switch {
 				case container:
 					d.containerRight(s, n, power)
@@ -97,7 +95,7 @@ func (d *deriver) rightSteps() {
 			}
 			var signature uint64
 			for _, e := range entries {
-				signature = maphash.Comparable(seed, [3]uint64{signature, uint64(e.who)<<32 | uint64(uint32(e.fix)), e.rest()})
+				signature = mix(mix(signature, uint64(e.who)<<32|uint64(uint32(e.fix))), e.rest())
 			}
 			hub, ok := hubs[signature]
 			if !ok {
@@ -114,6 +112,12 @@ func (d *deriver) rightSteps() {
 	}
 }
 
+// mix folds a value into a 64-bit hash. The constants are wyhash's.
+func mix(hash, value uint64) uint64 {
+	high, low := bits.Mul64(hash^0xa0761d6478bd642f, value^0xe7037ed1a0b428db)
+	return high ^ low
+}
+
 func (e entry) rest() uint64 {
 	rest := uint64(e.kind)<<32 | uint64(e.source)<<1
 	if e.stale {
@@ -125,10 +129,7 @@ func (e entry) rest() uint64 {
 func (d *deriver) hubOf(entries []entry, facts []int32) attack.State {
 	hub := d.b.State(twin.None)
 	for i, e := range entries {
-		s := attack.Step{From: holds(e.who), To: hub, Kind: e.kind, Fact: facts[i]}
-		if e.fix >= 0 {
-			s.Fixes = []attack.FixID{e.fix}
-		}
+		s := attack.Step{From: holds(e.who), To: hub, Kind: e.kind, Fact: facts[i], Fixes: d.only(e.fix)}
 		if !slices.Contains(entries[max(0, i-2):i], e) {
 			d.b.Add(s)
 		}

@@ -43,6 +43,9 @@ var stepCases = []labCase{
 		ann SQLAdmin pc : replace-sql-account(ann,pc); pc HasSession bob x1 : end-logons(bob,pc); pc DumpSMSAPassword ann`},
 	{"SQL Server by name", `User ann hasspn serviceprincipalnames=["HTTP/dc","MSSQLSvc/pc:1433"]`, "ann SQLAdmin pc; no ann SQLAdmin dc"},
 	{"remote logon right", "ann MemberOf team; bob MemberOf team; team CanRDP pc; ann MayLogOnRemotely pc", "ann CanRDP pc; no bob reaches pc"},
+	{"a controller's built-in group", "RemoteDesktopUsers CanRDP dc; ann MemberOf RemoteDesktopUsers", "RemoteDesktopUsers CanRDP dc : empty-group(RemoteDesktopUsers)"},
+	{"the same group empty", "RemoteDesktopUsers CanRDP dc; DomainAdmins GenericAll RemoteDesktopUsers", "no RemoteDesktopUsers CanRDP dc"},
+	{"container not collected", `set bob ContainedBy {"ObjectIdentifier":"AB","ObjectType":"OU"}; GPO g; g GPLink corp`, "corp reaches bob; g reaches bob"},
 	{"DCSync through two groups", "Group other; ann MemberOf team; ann MemberOf other; bob MemberOf team; team GetChanges corp; other GetChangesAll corp", `
 		ann DCSync corp : leave-group(ann,team) leave-group(ann,other) remove-right(team,corp,GetChanges) remove-right(other,corp,GetChangesAll)
 		no bob reaches corp`},

@@ -1,6 +1,7 @@
 package directory
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -56,6 +57,7 @@ func (e *estate) isDirectlyIn(n twin.NodeID, rid uint32) bool {
 
 func (e *estate) tierZeroSeeds() []twin.NodeID {
 	var seeds []twin.NodeID
+	names := slices.Collect(maps.Keys(tierZeroNames))
 	for i := range e.t.Nodes {
 		n, node := twin.NodeID(i), &e.t.Nodes[i]
 		rid := e.identity[n].rid
@@ -67,7 +69,8 @@ func (e *estate) tierZeroSeeds() []twin.NodeID {
 			seed = seed || e.isController(n) || e.isReadOnlyController(n)
 			fallthrough
 		default:
-			seed = seed || slices.Contains(tierZeroKinds, node.Kind) || tierZeroNames[strings.ToUpper(node.ShortName())] == node.Kind
+			seed = seed || slices.Contains(tierZeroKinds, node.Kind) ||
+				e.nameStarts(n, names...) && tierZeroNames[strings.ToUpper(node.ShortName())] == node.Kind
 		}
 		if seed {
 			seeds = append(seeds, n)

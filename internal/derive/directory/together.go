@@ -76,7 +76,7 @@ func (e *estate) meet(a, b twin.NodeID) []twin.NodeID {
 	}
 	// Whoever joins a group of users brings Domain Users along, so the group itself counts, not just today's members.
 	group := small.nodes[0]
-	if users, ok := e.builtInOf(e.domain[group], ridDomainUsers); ok && large.contains(users) && e.node(group).Kind == twin.Group && !e.isBroad(group) &&
+	if users, ok := e.builtInOf(e.domain[group], ridDomainUsers); ok && large.contains(users) && e.isForUsers(group) &&
 		!slices.ContainsFunc(small.nodes, func(n twin.NodeID) bool { return e.isAccount(n) && !large.contains(n) }) {
 		return []twin.NodeID{group}
 	}
@@ -96,6 +96,13 @@ func (e *estate) meet(a, b twin.NodeID) []twin.NodeID {
 		}
 	}
 	return both
+}
+
+// isForUsers reports whether a node is a group other than those that Windows fills.
+func (e *estate) isForUsers(n twin.NodeID) bool {
+	rid := e.identity[n].rid
+	return e.node(n).Kind == twin.Group && !e.isBroad(n) && !e.identity[n].wellKnown &&
+		rid != ridControllers && rid != ridReadOnlyControllers && rid != ridEnterpriseReadOnly
 }
 
 // grant is a principal's possession of a right, with the fixes that end it.

@@ -2,6 +2,7 @@ package sharphound
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -57,6 +58,8 @@ func (c *decoder) registryField(key []byte) bool {
 	case "casecurity":
 		first := len(c.Edges)
 		c.saw(twin.CASecurity, c.answer(func() { c.items(func() { c.accessEntry(twin.CASecurity) }) }))
+		owns := c.Word("Owns") // the owner of these settings has no role in the CA
+		c.Edges = c.Edges[:first+len(slices.DeleteFunc(c.Edges[first:], func(e twin.Edge) bool { return e.Kind == owns }))]
 		for i := first; i < len(c.Edges); i++ {
 			c.Edges[i].Detail, c.Edges[i].Flags = c.Word(twin.InRegistry), 0
 		}

@@ -34,7 +34,11 @@ func (c *decoder) directoryField(key []byte) bool {
 		c.add(self, group, "MemberOf", twin.PrimaryGroup).Flags = twin.Primary
 		c.saw(twin.PrimaryGroup, group != twin.None)
 	case "containedby":
-		parent := c.reference()
+		id, kind := c.identity()
+		if string(id) == "S-1-5-32" { // SharpHound gives this for the built-in groups of any domain, wherever they are
+			id = nil
+		}
+		parent := c.refer(id, kind)
 		c.add(parent, self, "Contains", twin.Parent)
 		c.saw(twin.Parent, parent != twin.None)
 	case "childobjects":
