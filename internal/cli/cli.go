@@ -37,6 +37,7 @@ var commands = []func(*app) *cobra.Command{
 	demoCommand, analyzeCommand, importCommand, statusCommand, pathsCommand, fixesCommand, whatifCommand, findingsCommand,
 	impactCommand, originCommand, diffCommand, removeCommand, generateCommand,
 	trainCommand, evalCommand,
+	mulvalCommand,
 }
 
 // app is what all commands share.

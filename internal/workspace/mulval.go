@@ -60,7 +60,7 @@ func MulVAL(ctx context.Context, job MulVALJob) (MulVALResult, error) {
 		return result, fmt.Errorf("%s names no goal: add a fact such as attackGoal(execCode(_, _)), or give one with -g", job.Input)
 	}
 	if job.Rules == "" && p.Pred("attackerLocated", 1).Len() == 0 {
-		result.Warnings = append(result.Warnings, job.Input+" has no attackerLocated fact, so no attack starts from the network")
+		result.Warnings = append(result.Warnings, job.Input+" has no attackerLocated fact, so no attack starts from the network.")
 	}
 	g := mulval.NewGraph(proof)
 	result.Counts = g.Counts()
@@ -71,7 +71,7 @@ func MulVAL(ctx context.Context, job MulVALJob) (MulVALResult, error) {
 		if !job.List && g.TreeFits() {
 			text = g.WriteTree
 		} else if !job.List {
-			result.Warnings = append(result.Warnings, "the graph is too deep for a tree, so "+mulval.TextFile+" is a list, as with -l")
+			result.Warnings = append(result.Warnings, "The graph is too deep for a tree, so "+mulval.TextFile+" is a list, as with -l.")
 		}
 		outputs = []graphFile{{mulval.VerticesFile, g.WriteVertices}, {mulval.ArcsFile, g.WriteArcs}, {mulval.XMLFile, g.WriteXML}, {mulval.TextFile, text}}
 		if job.Draw || result.Arcs <= mostDrawnArcs {

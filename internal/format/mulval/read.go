@@ -1,7 +1,6 @@
 package mulval
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -51,7 +50,7 @@ func (InputReader) Read(f *format.File) ([]*twin.Facts, error) {
 	p := datalog.New()
 	p.Goal, p.Lenient = "attackGoal", true
 	if err := p.Load(f.Name, text); err != nil {
-		return nil, withoutFile(err)
+		return nil, err
 	}
 	var found names
 	_ = datalog.Parse(f.Name, text, func(e datalog.Expr) error { // Load has parsed it
@@ -71,14 +70,6 @@ func ReadText(r io.Reader) (string, error) {
 		return "", fmt.Errorf("the file is larger than the limit of %d MiB", MaxInputSize>>20)
 	}
 	return text.String(), err
-}
-
-// withoutFile leaves the naming of the file to the caller.
-func withoutFile(err error) error {
-	if fault, ok := errors.AsType[*datalog.Error](err); ok {
-		return fmt.Errorf("line %d: %s", fault.Line, fault.Message)
-	}
-	return err
 }
 
 // subjects says, a letter for each leading argument, which name a host (H) and which a person (P).

@@ -46,7 +46,7 @@ func TestGraphAsSpreadsheetsSaveIt(t *testing.T) {
 	for _, files := range []map[string]string{
 		{"VERTICES.CSV": vertices, "ARCS.CSV": arcs, "AttackGraph.txt": vertices + arcs, "run.P": ":- load(x)."},
 		{"lab-vertices.csv": "\ufeffMy graph\nid,label,type,metric\n" + vertices + ",,,\n", "lab-arcs.csv": "a,b\n\n" + arcs},
-		{"VERTICES.CSV": semicolons.Replace(vertices), "ARCS.CSV": strings.ReplaceAll(arcs, ",", "\t")},
+		{"VERTICES.CSV": semicolons.Replace(vertices), "ARCS.CSV": "2.0\t3.0\t-1\r1.0\t2.0\t-1\r"},
 	} {
 		got := must(readFolder(t, files)).Graphs[0]
 		if got.Name = ""; !reflect.DeepEqual(got, want) {
@@ -57,15 +57,15 @@ func TestGraphAsSpreadsheetsSaveIt(t *testing.T) {
 
 func TestBadFilesNameTheCause(t *testing.T) {
 	for want, files := range map[string]map[string]string{
-		"ARCS.CSV is not in the same folder":       {"VERTICES.CSV": vertices},
-		"VERTICES.CSV is not in the same folder":   {"ARCS.CSV": arcs},
-		"ARCS.CSV: line 3: the arc names a vertex": {"VERTICES.CSV": vertices, "ARCS.CSV": arcs + "2,9,-1"},
-		"line 1: an arc a,b must say":              {"VERTICES.CSV": vertices, "ARCS.CSV": "3,2,-1\n2,1,-1"},
-		"nothing depends on the rule at vertex 2":  {"VERTICES.CSV": vertices, "ARCS.CSV": "2,3,-1"},
-		"no rule needs the fact at vertex 3":       {"VERTICES.CSV": vertices, "ARCS.CSV": "1,2,-1"},
-		"line 4: vertex 3 stands twice":            {"VERTICES.CSV": vertices + `3,"a","LEAF",1`, "ARCS.CSV": arcs},
-		"line 4: the label is not a fact":          {"VERTICES.CSV": vertices + `4,"a(","LEAF",1`, "ARCS.CSV": arcs},
-		"input.P: line 2: unsafe rule":             {"input.P": "hacl(a,b,_,_).\nhacl(A,b,_,_) :- up(B)."},
+		"ARCS.CSV is not in the same folder":      {"VERTICES.CSV": vertices},
+		"VERTICES.CSV is not in the same folder":  {"ARCS.CSV": arcs},
+		"ARCS.CSV:3: the arc names a vertex":      {"VERTICES.CSV": vertices, "ARCS.CSV": arcs + "2,9,-1"},
+		"CSV:1: an arc a,b must say":              {"VERTICES.CSV": vertices, "ARCS.CSV": "3,2,-1\n2,1,-1"},
+		"nothing depends on the rule at vertex 2": {"VERTICES.CSV": vertices, "ARCS.CSV": "2,3,-1"},
+		"no rule needs the fact at vertex 3":      {"VERTICES.CSV": vertices, "ARCS.CSV": "1,2,-1"},
+		"CSV:4: vertex 3 stands twice":            {"VERTICES.CSV": vertices + `3,"a","LEAF",1`, "ARCS.CSV": arcs},
+		"CSV:4: the label is not a fact":          {"VERTICES.CSV": vertices + `4,"a(","LEAF",1`, "ARCS.CSV": arcs},
+		"/input.P:2: unsafe rule":                 {"input.P": "hacl(a,b,_,_).\nhacl(A,b,_,_) :- up(B)."},
 	} {
 		if _, err := readFolder(t, files); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)

@@ -1,13 +1,12 @@
 package mulval
 
 import (
-	"bufio"
 	"cmp"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -16,6 +15,7 @@ import (
 
 	"glacis/internal/datalog"
 	"glacis/internal/format"
+	"glacis/internal/table"
 	"glacis/internal/twin"
 )
 
@@ -28,25 +28,40 @@ type GraphReader struct{}
 // Name implements format.Reader.
 func (GraphReader) Name() string { return "MulVAL graph" }
 
-var (
-	vertexRow = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?im)^[ "]*\d+[ "]*([,;\t|]).*\w.*[,;\t|][ "]*(OR|AND|LEAF)[ "]*[,;\t|][ "]*[\d.]`)
-	})
-	arcRow = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?m)^[ "]*\d+[ "]*([,;\t|])[ "]*\d+`)
-	})
-	ruleLabel = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^RULE (-?\d+) *\((.*)\)$`) })
-)
+// Neither file has a header, so the first row of data plays that part for package table.
 
-const sniffSize = 4 << 10
+func isVertexRow(h table.Header) bool {
+	return len(h.Names) >= 4 && slices.Contains(typeNames[:], strings.ToUpper(h.Names[2]))
+}
 
-func isArcs(name string) bool { return strings.Contains(strings.ToUpper(name), "ARCS") }
+func isArcRow(h table.Header) bool {
+	return len(h.Names) >= 2 && (parseID(h.Names[0]) >= 0 || parseID(h.Names[1]) >= 0)
+}
+
+// parseID reads a vertex's id, which a spreadsheet may have saved as 7.0, and returns -1 for anything else.
+func parseID(text string) int {
+	n, err := strconv.ParseFloat(text, 64)
+	if err != nil || n != math.Trunc(n) || n < 0 || n > math.MaxInt32 {
+		return -1
+	}
+	return int(n)
+}
+
+func holdsVertices(head []byte) bool {
+	return !table.IsWorkbook(head) && table.Sniff(head, func(h table.Header) bool {
+		return isVertexRow(h) && parseID(h.Names[0]) >= 0
+	})
+}
 
 // Recognise implements format.Reader.
 func (GraphReader) Recognise(name string, head []byte) bool {
-	head = head[:min(len(head), sniffSize)]
-	return name != TextFile && vertexRow().Match(head) || isArcs(name) && arcRow().Match(head)
+	return name != TextFile && holdsVertices(head) || arcsName().MatchString(name) && table.Sniff(head, isArcRow)
 }
+
+var (
+	arcsName  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(^|[^a-z])arcs([^a-z]|$)`) })
+	ruleLabel = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^RULE (-?\d+) *\((.*)\)$`) })
+)
 
 // partner opens the other file of the pair, whose name has one word changed.
 func partner(f *format.File, from, to string) (io.ReadCloser, string, error) {
@@ -69,71 +84,53 @@ func partner(f *format.File, from, to string) (io.ReadCloser, string, error) {
 
 // Read implements format.Reader.
 func (GraphReader) Read(f *format.File) ([]*twin.Facts, error) {
-	if !vertexRow().Match(f.Head) {
+	if !holdsVertices(f.Head) {
 		vertices, _, err := partner(f, "Arcs", "Vertices")
 		if err != nil {
 			return nil, err
 		}
 		return nil, vertices.Close()
 	}
-	arcs, arcsName, err := partner(f, "Vertices", "Arcs")
+	arcs, arcsFile, err := partner(f, "Vertices", "Arcs")
 	if err != nil {
 		return nil, err
 	}
 	defer arcs.Close()
 	r := graphReading{graph: twin.LogicGraph{Name: f.Name}, vertices: map[int]vertex{}, rules: map[string]int32{}}
-	if err := eachRow(f, vertexRow(), 3, r.vertex); err != nil {
+	if err := eachRow(f, f.Name, isVertexRow, r.vertex); err != nil {
 		return nil, err
 	}
-	if err := eachRow(arcs, arcRow(), 2, r.arc); err != nil {
-		return nil, fmt.Errorf("%s: %w", arcsName, err)
+	if err := eachRow(arcs, arcsFile, isArcRow, r.arc); err != nil {
+		return nil, err
 	}
 	if err := r.finish(); err != nil {
-		return nil, fmt.Errorf("%w: is %s complete, and from the same run?", err, arcsName)
+		return nil, fmt.Errorf("%w: is %s complete, and from the same run?", err, arcsFile)
 	}
 	logic := r.names.logic()
 	logic.Graphs = []twin.LogicGraph{r.graph}
 	return []*twin.Facts{{Extras: twin.Extras{Logic: logic}}}, nil
 }
 
-// eachRow visits the rows that start with an id. Titles and headers may come before them, and empty rows anywhere.
-// The pattern finds the first such row, and the separator in it.
-func eachRow(r io.Reader, pattern *regexp.Regexp, columns int, visit func(id int, row []string) error) error {
-	buffered := bufio.NewReaderSize(r, format.HeadSize)
-	head, _ := buffered.Peek(format.HeadSize) // a failure to read shows again below
-	rows := csv.NewReader(buffered)
-	rows.FieldsPerRecord, rows.LazyQuotes, rows.ReuseRecord = -1, true, true
-	if m := pattern.FindSubmatch(head); m != nil {
-		rows.Comma = rune(m[1][0])
-	}
-	rows.TrimLeadingSpace = rows.Comma != '\t'
-	for count := 0; ; {
-		row, err := rows.Read()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
+// eachRow visits the first three cells of each row, of which the first is an id.
+func eachRow(r io.Reader, name string, first table.Match, visit func(id int, row [3]string) error) error {
+	return table.Read(r, name, first, func(t *table.Table) error {
+		var row [3]string
+		copy(row[:], t.Names)
+		for count := 1; count <= MaxGraphRows; count++ {
+			id := parseID(row[0])
+			if id < 0 {
+				return t.Errorf("the first column must be the number of a vertex")
+			}
+			if err := visit(id, row); err != nil {
+				return t.Errorf("%w", err)
+			}
+			if !t.Next() {
+				return nil
+			}
+			row = [3]string{t.Text(0), t.Text(1), t.Text(2)}
 		}
-		for i := range row {
-			row[i] = strings.TrimSpace(row[i])
-		}
-		id, err := strconv.Atoi(row[0])
-		if err != nil && (count == 0 || strings.Join(row, "") == "") {
-			continue
-		}
-		if count++; count > MaxGraphRows {
-			return fmt.Errorf("more than %d rows, which is the limit", MaxGraphRows)
-		}
-		if err != nil || len(row) < columns {
-			err = fmt.Errorf("expected at least %d columns, the first a number", columns)
-		} else {
-			err = visit(id, row)
-		}
-		if err != nil {
-			line, _ := rows.FieldPos(0)
-			return fmt.Errorf("line %d: %w", line, err)
-		}
-	}
+		return t.Errorf("more than %d rows, which is the limit", MaxGraphRows)
+	})
 }
 
 type graphReading struct {
@@ -150,7 +147,7 @@ type factRow struct {
 	derived bool
 }
 
-func (r *graphReading) vertex(id int, row []string) error {
+func (r *graphReading) vertex(id int, row [3]string) error {
 	if _, twice := r.vertices[id]; twice {
 		return fmt.Errorf("vertex %d stands twice", id)
 	}
@@ -187,12 +184,11 @@ func (r *graphReading) rule(label string) int32 {
 	return at
 }
 
-func (r *graphReading) arc(id int, row []string) error {
-	other, err := strconv.Atoi(row[1])
+func (r *graphReading) arc(id int, row [3]string) error {
 	from, fromKnown := r.vertices[id]
-	to, toKnown := r.vertices[other]
+	to, toKnown := r.vertices[parseID(row[1])]
 	switch steps := r.graph.Steps; {
-	case err != nil || !fromKnown || !toKnown:
+	case !fromKnown || !toKnown:
 		return errors.New("the arc names a vertex that is not among the vertices")
 	case from < 0 && to >= 0:
 		steps[^from].Needs = append(steps[^from].Needs, int32(to))
