@@ -173,7 +173,7 @@ func TestOwnRulesAndFootholds(t *testing.T) {
 		"interaction_rule((execCode(H, guest) :- kiosk(H)), rule_desc(walk_in, 0.1)). kiosk(island).": "0.0600, island CustomRule island, island RemoteExploit vault",
 	} {
 		e := derive(source(t, shop+added))
-		if got := e.likeliest(e.Toward(must(e.Find("vault")))); got != want {
+		if got := e.likeliest(attack.NewScenario(e.Scenario.Graph, e.Entries, []attack.Target{{Node: must(e.Find("vault"))}}, nil)); got != want {
 			t.Errorf("%s\n got %s\nwant %s", added, got, want)
 		}
 	}
