@@ -35,7 +35,7 @@ const (
 // commands are the top-level commands, each made by a function in a file of its own.
 var commands = []func(*app) *cobra.Command{
 	demoCommand, analyzeCommand, importCommand, statusCommand, pathsCommand, fixesCommand, whatifCommand, findingsCommand,
-	impactCommand, originCommand, diffCommand, removeCommand, generateCommand,
+	impactCommand, originCommand, diffCommand, removeCommand, exportCommand, generateCommand,
 	trainCommand, evalCommand,
 	mulvalCommand,
 }
@@ -144,11 +144,16 @@ func (a *app) answer(value any, warnings []string, show func(*terminal.Screen)) 
 		show(screen)
 		return screen.Flush()
 	}
-	for _, w := range warnings {
-		fmt.Fprintln(os.Stderr, "warning:", look.Line(w))
-	}
+	warn(warnings)
 	out := json.NewEncoder(os.Stdout)
 	out.SetIndent("", "  ")
 	out.SetEscapeHTML(false)
 	return out.Encode(value)
+}
+
+// warn prints warnings beside an answer that is not for a person to read.
+func warn(warnings []string) {
+	for _, w := range warnings {
+		fmt.Fprintln(os.Stderr, "warning:", look.Line(w))
+	}
 }

@@ -1,6 +1,7 @@
 package opengraph_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -8,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"glacis/internal/format"
 	"glacis/internal/format/opengraph"
@@ -231,4 +234,30 @@ func TestAnExportReadsBackTheSame(t *testing.T) {
 	roundTrip(t, merged(t, graph(t, nil)))
 	roundTrip(t, merged(t, graph(t, []string{"a:X:a"})))
 	roundTrip(t, merged(t, testkit.Data(t, "ad/phantom-v6"), testkit.Data(t, "ad/opengraph-mssql")))
+}
+
+func TestAnExportFitsThePublishedSchemas(t *testing.T) {
+	var text strings.Builder
+	tw := merged(t, testkit.Data(t, "ad/bhce-adcs-v6"), testkit.Data(t, "ad/opengraph-mssql"))
+	if err := opengraph.Write(&text, tw, func(twin.NodeID) bool { return true }); err != nil {
+		t.Fatal(err)
+	}
+	var payload struct{ Graph map[string][]any }
+	if err := json.Unmarshal([]byte(text.String()), &payload); err != nil {
+		t.Fatal(err)
+	}
+	for noun, count := range map[string]int{"node": len(tw.Nodes), "edge": len(tw.Edges)} {
+		schema, err := jsonschema.NewCompiler().Compile(testkit.Data(t, "ad/opengraph-spec/opengraph-"+noun+".json"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := len(payload.Graph[noun+"s"]); got != count {
+			t.Errorf("%d %ss, want %d", got, noun, count)
+		}
+		for _, record := range payload.Graph[noun+"s"] {
+			if err := schema.Validate(record); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
 }
