@@ -7,7 +7,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "directory"))
 
-from measure import heading, median, row, run  # noqa: E402
+from measure import heading, median, row, run
 
 RUNS = 3
 
@@ -19,7 +19,7 @@ def main(glacis: str) -> None:
         for folder, hosts in ((small, 10_000), (large, 100_000)):
             run(glacis, "generate", "network", folder, "--hosts", hosts, "--findings", 11, "--seed", 7)
         few, many = (median(RUNS, glacis, "analyze", folder, "--json") for folder in (small, large))
-        peer = median(RUNS, sys.executable, HERE / "parse_nessus.py", large / "scan.nessus")
+        peer = run(sys.executable, HERE / "parse_nessus.py", large / "scan.nessus")
 
     heading(f"analyze, up to {peer.figures()['findings']:,.0f} findings", "10,000", "100,000")
     row("time", few.seconds, many.seconds, "s", at_most=12)

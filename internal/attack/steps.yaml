@@ -368,11 +368,11 @@ steps:
   ControlProtocol:
     probability: 0.9
     technique: T0831
-    explanation: "{to} takes commands without authentication over a protocol that {from} can reach."
+    explanation: "{to} takes commands without authentication over a protocol that can be reached from where {from} is in the network."
   AssumedControl:
     probability: 0.8
     technique: T0831
-    explanation: "{to} was not scanned, so it is assumed to obey {from}, which is in its zone."
+    explanation: "{to} was not scanned, so it is assumed to obey anyone in its zone, and that is where {from} is."
   ProgramsController:
     probability: 0.95
     technique: T0843

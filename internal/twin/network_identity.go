@@ -15,7 +15,8 @@ type record struct {
 	order           int   // of the source, oldest first
 	scan            *Scan // nil in an inventory
 	vulnerabilities []int32
-	names           []string // in lower case, without those that every host has
+	names           []string      // in lower case, without those that every host has
+	open            map[Port]bool // made by lists
 }
 
 func (r *record) label() string {

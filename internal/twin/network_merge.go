@@ -58,10 +58,19 @@ func mergeNetwork(t *Twin, oldestFirst []Source) {
 	t.Assets = make([]Asset, len(hosts))
 	t.Nodes = slices.Grow(t.Nodes, len(hosts)+1)
 	var f folder
+	var roaming []string
 	for i, id := range hosts {
 		id.oldestFirst()
 		t.Assets[i] = f.fold(id.records, t.Network.Vulnerabilities)
 		t.place(&t.Assets[i], computers[i], id.records[len(id.records)-1].order)
+		if first := id.records[0].address(); !id.has(func(r *record) bool { return r.scan == nil }) &&
+			id.has(func(r *record) bool { return r.address().BitLen() == first.BitLen() && r.address() != first }) {
+			roaming = append(roaming, t.Assets[i].Label())
+		}
+	}
+	if len(roaming) > 0 {
+		t.Warnings = append(t.Warnings, fmt.Sprintf("Hosts scanned under one DNS name at several addresses are taken to have "+
+			"them all, and so to bridge their zones: %d, such as %s.", len(roaming), roaming[0]))
 	}
 	internet := &t.Nodes[t.Node(InternetID)]
 	internet.Name, internet.Kind, internet.Flags = InternetID, InternetKind, internet.Flags|Described
@@ -86,7 +95,7 @@ func (t *Twin) gatherRecords(sources []Source) map[string][]*record {
 			}
 			records := make([]record, len(n.Hosts))
 			for i := range n.Hosts {
-				records[i] = record{&n.Hosts[i], s, order, n.Scan, merged, usefulNames(&n.Hosts[i])}
+				records[i] = record{&n.Hosts[i], s, order, n.Scan, merged, usefulNames(&n.Hosts[i]), nil}
 				sites[s.Site] = append(sites[s.Site], &records[i])
 			}
 		}
@@ -145,12 +154,12 @@ func (h *Host) Label() string {
 }
 
 // IsController reports whether the host runs a physical process: by its stated role, or else because it answers on
-// a control protocol.
+// a control protocol and is no Windows machine.
 func (h *Host) IsController() bool {
 	if h.Role != "" {
 		return h.Role == RoleController
 	}
-	return slices.ContainsFunc(h.Services, func(s Service) bool {
+	return !strings.Contains(h.OS, "Windows") && slices.ContainsFunc(h.Services, func(s Service) bool {
 		_, control := s.ControlProtocol()
 		return control
 	})

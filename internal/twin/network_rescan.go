@@ -11,7 +11,13 @@ func (r *record) replaces(old *record) bool {
 }
 
 func (r *record) lists(p Port) bool {
-	return slices.ContainsFunc(r.Services, func(s Service) bool { return s.Port == p })
+	if r.open == nil { // a tarpit answers on every port
+		r.open = make(map[Port]bool, len(r.Services))
+		for _, s := range r.Services {
+			r.open[s.Port] = true
+		}
+	}
+	return r.open[p]
 }
 
 func covered(runs []Ports, p Port) bool {

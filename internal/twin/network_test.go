@@ -72,7 +72,7 @@ func TestWhichHostsAreOne(t *testing.T) {
 		{"two interfaces", "list: r,10.0.0.1 r,10.0.1.1 | scan: 10.0.0.1 10.0.1.1", "host:r", false},
 		{"label and name on the wire", "list: dmz-1,10.0.0.1 | scan: WEB,10.0.0.1", "host:dmz-1", false},
 		{"virtual hosts", "scan: www.x,10.0.0.1 shop.x,10.0.0.1", "host:www.x", false},
-		{"new lease", "scan: a.x,10.0.0.1 | scan: a.x,10.0.0.2", "host:a.x", false},
+		{"new lease", "scan: a.x,10.0.0.1 | scan: a.x,10.0.0.2", "host:a.x", true},
 		{"reused address", "scan: a.x,10.0.0.1 | scan: b.x,10.0.0.1", "host:a.x host:b.x", true},
 		{"bare address with two owners", "scan: a.x,10.0.0.1 | scan: b.x,10.0.0.1 | scan: 10.0.0.1", "host:10.0.0.1 host:a.x host:b.x", true},
 		{"default name", "scan: ubuntu,10.0.0.1 ubuntu,10.0.0.2", "host:ubuntu host:ubuntu@10.0.0.2", true},

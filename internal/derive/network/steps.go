@@ -112,7 +112,7 @@ func (d *derivation) moves() map[*datalog.Rule]move {
 		var m move
 		m.kind, m.probability = logic.Kind(d.b.Table, rule)
 		if i >= d.builtIn {
-			m.note = cmp.Or(rule.Text, rule.Place.String())
+			m.note = cmp.Or(rule.Text, fmt.Sprint(rule.Place))
 		} else if rule.Name == "Connect" || rule.Name == "ReachLogon" {
 			m.kind = attack.Silent
 		}

@@ -69,7 +69,7 @@ func (r *report) add(h *twin.Host, it *item) {
 		v.Vector = strings.Clone(cmp.Or(it.vectors[:]...))
 		v.Score = cmp.Or(scan.Score(cmp.Or(it.scores[:]...)), it.severity)
 	}
-	if isNew || len(it.cves) == 1 { // a CSV export has a row for each CVE
+	if isNew || len(it.cves) == 1 && strings.Count(it.cves[0], "-") == 2 { // Nessus's CSV has a row for each CVE
 		scan.AddCVEs(v, strings.Join(it.cves, " "))
 	}
 	scan.Find(h, twin.Finding{Vulnerability: index, Port: it.port, NeedsLogin: it.needsLogin()})

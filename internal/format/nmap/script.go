@@ -14,10 +14,10 @@ const vulners = "vulners"
 var smbPort = twin.Port{Transport: twin.TCP, Number: 445}
 
 func (r *report) readScript(h *twin.Host, port twin.Port) {
-	switch id := r.x.Attr("id"); {
-	case id == vulners:
+	switch id := r.x.Attr("id"); id {
+	case vulners:
 		r.readVulners(h, port, r.x.Attr("output"))
-	case id == "smb-os-discovery" || id == "rdp-ntlm-info":
+	case "smb-os-discovery", "rdp-ntlm-info":
 		for range r.x.Named("elem") {
 			if key := r.x.Attr("key"); key == "fqdn" || key == "DNS_Computer_Name" {
 				r.Identify(h, r.x.Text())
