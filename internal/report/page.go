@@ -17,6 +17,7 @@ const (
 	shownGaps     = 4
 	shownFalls    = 10
 	shownTargets  = 6 // of each group
+	shownFigures  = 2
 	shownFindings = 10
 	shownSources  = 10
 )
@@ -35,7 +36,7 @@ type page struct {
 	Falls       folded[fixView]
 	FixViews    []fixView
 	Groups      []targetGroup
-	Figures     []draw.Figure
+	Figures     folded[draw.Figure]
 	TopPaths    []*pathView
 	TargetPaths []*pathView
 	ClassViews  []classView

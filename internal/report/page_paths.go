@@ -55,7 +55,8 @@ func (p *page) arrangePaths() (err error) {
 		}
 		p.ClassViews = append(p.ClassViews, class)
 	}
-	p.Figures, err = p.figures(p.Paths)
+	figures, err := p.figures(p.Paths)
+	p.Figures = fold(figures, shownFigures)
 	return err
 }
 

@@ -17,6 +17,7 @@ const (
 	labelLimit          = 190
 	iconRoom, padding   = 34, 10
 	labelHeight         = 18
+	pageShape           = 1.25 // height over width
 	margin              = 12
 )
 
@@ -99,7 +100,7 @@ type Figure struct {
 	Paths []int
 }
 
-// Figures draws paths in as few figures as keep within a width, so that no figure has to shrink until it cannot be read.
+// Figures draws paths in as few figures as keep within a width and the height of a page, so that none shrinks past reading.
 // Each path goes to the first figure with room for it. That takes a layout for each attempt: it is meant for tens of paths.
 func Figures(paths []workspace.Path, chosen Chosen, width float64) ([]Figure, error) {
 	var figures []Figure
@@ -117,7 +118,7 @@ func Figures(paths []workspace.Path, chosen Chosen, width float64) ([]Figure, er
 			if err != nil {
 				return nil, err
 			}
-			if len(f.Paths) == 0 || d.Width <= width {
+			if len(f.Paths) == 0 || d.Width <= width && d.Height <= max(f.Height, pageShape*width) {
 				f.Drawing, f.Paths = d, append(f.Paths, i)
 				break
 			}

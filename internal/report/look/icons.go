@@ -37,10 +37,11 @@ func Icon(kind string) template.HTML {
 	return template.HTML(`<svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d="` + Outline(kind) + `"/></svg>`)
 }
 
-// Logo is the plan of a fort with four bastions, whose outer slope is a glacis.
+// Logo is the plan of a fort with five bastions, whose outer slope is a glacis.
 const Logo template.HTML = `<svg xmlns="http://www.w3.org/2000/svg" class="logo" viewBox="0 0 32 32" aria-hidden="true">` +
-	`<path fill="#4f9cf9" fill-rule="evenodd" d="M1 1l11 2.5v3h8v-3L31 1l-2.5 11h-3v8h3L31 31l-11-2.5v-3h-8v3L1 31l2.5-11h3v-8h-3z` +
-	`M16 10.5 10.5 16l5.5 5.5 5.5-5.5z"/></svg>`
+	`<path fill="#4f9cf9" fill-rule="evenodd" d="M12.6 8.3 11.7 6.1 16 0.8 20.3 6.1 19.4 8.3 23.5 11.3 25.3 9.7 31.7 12.2 28 17.9 25.6 17.8 24.1 22.5` +
+	` 26.1 23.8 25.7 30.6 19.1 28.9 18.5 26.6 13.5 26.6 12.9 28.9 6.3 30.6 5.9 23.8 7.9 22.5 6.4 17.8 4 17.9 0.3 12.2 6.7 9.7 8.5 11.3z` +
+	`M16 12.1 20.9 15.7 19.1 21.5 12.9 21.5 11.1 15.7z"/></svg>`
 
 // Kind words a kind of node.
 func Kind(kind string) string {
