@@ -10,6 +10,9 @@ import (
 var day = time.Date(2026, 10, 5, 9, 0, 0, 0, time.UTC)
 
 func node(kind, name string) workspace.Node {
+	if kind == "Domain" {
+		return workspace.Node{ID: kind + ":" + name, Name: name, Short: name, Kind: kind}
+	}
 	return workspace.Node{ID: kind + ":" + name, Name: name + "@CORP.EXAMPLE", Short: name, Kind: kind}
 }
 

@@ -12,7 +12,6 @@ import (
 	"html/template"
 	"io"
 	"strings"
-	"sync"
 
 	"github.com/dustin/go-humanize"
 
@@ -27,7 +26,7 @@ var pageFiles embed.FS
 //go:embed page/report.css
 var pageStyle string
 
-var pageTemplate = sync.OnceValue(func() *template.Template {
+func pageTemplate(domains look.Domains) *template.Template {
 	style := look.Theme + look.Drawings + look.Parts + pageStyle
 	style = strings.ReplaceAll(style, "\r", "") // a browser hashes the sheet with plain line feeds
 	digest := sha256.Sum256([]byte(style))
@@ -41,11 +40,11 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 		"percent": look.Percent, "risk": look.Risk, "number": look.Number, "count": look.Count, "date": look.Date,
 		"decimal": humanize.Ftoa, "kind": look.Kind, "icon": look.Icon,
 		"name": draw.Name, "bar": draw.Bar, "fall": draw.Fall, "trend": draw.Trend,
-		"join": strings.Join,
-		"add":  func(a, b int) int { return a + b },
-		"sub":  func(a, b int) int { return a - b },
+		"prose": domains.Mark, "join": strings.Join, "ranks": ranks,
+		"add": func(a, b int) int { return a + b },
+		"sub": func(a, b int) int { return a - b },
 	}).ParseFS(pageFiles, "page/*.html"))
-})
+}
 
 // HTML writes the report of an analysis. The same analysis always gives the same bytes.
 func HTML(w io.Writer, a *workspace.Analysis) error {
@@ -54,7 +53,7 @@ func HTML(w io.Writer, a *workspace.Analysis) error {
 		return err
 	}
 	var out strings.Builder
-	if err := pageTemplate().Execute(&out, p); err != nil {
+	if err := pageTemplate(p.domains).Execute(&out, p); err != nil {
 		return err
 	}
 	_, err = io.WriteString(w, look.Plain(out.String()))

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"glacis/internal/report/draw"
@@ -25,7 +27,7 @@ const (
 // page is an analysis arranged for the templates.
 type page struct {
 	*workspace.Analysis
-	Headline, Period string
+	Headline, Caveat, Period string
 	// Entries counts all entries, and EntriesExposed those with a path.
 	Entries, EntriesExposed int
 	Now, After              tally
@@ -44,8 +46,9 @@ type page struct {
 	SourceRows  folded[workspace.Source]
 	Kinds       []kindCount
 
-	chosen draw.Chosen
-	cards  map[string]*pathView
+	domains look.Domains
+	chosen  draw.Chosen
+	cards   map[string]*pathView
 }
 
 // folded is a list whose end is folded away.
@@ -65,8 +68,8 @@ type fixView struct {
 	Before, Top float64
 }
 
-// Drop is how far the fix lowers the risk.
-func (f fixView) Drop() float64 { return max(0, f.Before-f.RiskAfter) }
+// Drop is how far the fix lowers the risk as it is printed, so that the figures add up.
+func (f fixView) Drop() float64 { return (math.Round(10*f.Before) - math.Round(10*f.RiskAfter)) / 10 }
 
 type findingView struct {
 	workspace.Finding
@@ -83,13 +86,13 @@ func newPage(a *workspace.Analysis) (*page, error) {
 	p := &page{
 		Analysis: a, Period: period(a.Sources), Now: count(a.Targets), After: count(a.TargetsAfter),
 		Gaps: fold(a.Warnings, shownGaps), SourceRows: fold(a.Sources, shownSources),
-		chosen: draw.Choose(a.Fixes), cards: map[string]*pathView{},
+		chosen: draw.Choose(a.Fixes), domains: domainsOf(a), cards: map[string]*pathView{},
 	}
 	for _, c := range a.Classes {
 		p.Entries += c.Entries
 		p.EntriesExposed += c.Exposed
 	}
-	p.Headline = p.headline()
+	p.Headline, p.Caveat = p.headline(), p.caveat()
 	p.arrangeFixes()
 	err := p.arrangePaths()
 	p.arrangeTargets()
@@ -124,6 +127,11 @@ func (p *page) arrangeFixes() {
 	p.Falls = fold(p.FixViews, shownFalls)
 }
 
+// Joined reports whether some fix pays together with the next.
+func (p *page) Joined() bool {
+	return slices.ContainsFunc(p.Fixes, func(f workspace.Fix) bool { return f.WithNext })
+}
+
 // headline is the answer in one sentence. It claims no safety for what was not assessed.
 func (p *page) headline() string {
 	switch {
@@ -139,6 +147,52 @@ func (p *page) headline() string {
 	}
 	return "No path to a target was found in this data"
 }
+
+// caveat is what the headline's fall in risk must not hide: the worst path that stays, and what was not assessed.
+func (p *page) caveat() string {
+	if len(p.Fixes) == 0 {
+		return ""
+	}
+	var sentences []string
+	if p.After.Reached > 0 {
+		sentences = append(sentences, fmt.Sprintf("After that, %s still within reach, and the worst path left is %s likely to work.",
+			look.Count(p.After.Reached, "target is", "targets are"), look.Percent(p.After.Worst)))
+	} else if len(p.TargetsAfter) > 0 {
+		sentences = append(sentences, "After that, no path is left in the data that was collected.")
+	}
+	if p.Now.NotAssessed > 0 {
+		sentences = append(sentences, look.Count(p.Now.NotAssessed, "target", "targets")+" could not be assessed.")
+	}
+	return strings.Join(sentences, " ")
+}
+
+// domainsOf gathers the domains in the names that the report shows most.
+func domainsOf(a *workspace.Analysis) look.Domains {
+	domains := look.Domains{}
+	add := func(n *workspace.Node) {
+		if n != nil && n.Kind == "Domain" {
+			domains[strings.ToUpper(n.Name)] = true
+		} else if n != nil && draw.Domain(*n) != "" {
+			domains[strings.ToUpper(draw.Domain(*n))] = true
+		}
+	}
+	for _, t := range a.Targets {
+		add(&t.Node)
+	}
+	for _, path := range a.Paths {
+		for _, s := range path.Steps {
+			add(&s.From)
+		}
+	}
+	for _, f := range a.Fixes {
+		add(f.Who)
+		add(f.Where)
+	}
+	return domains
+}
+
+// OneDomain reports whether names are clear without their domain.
+func (p *page) OneDomain() bool { return len(p.domains) == 1 && p.Nodes["Domain"] <= 1 }
 
 // period words the days on which the sources were collected. A source without a date says nothing of that.
 func period(sources []workspace.Source) string {

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"glacis/internal/report/draw"
@@ -21,7 +22,11 @@ type pathView struct {
 	// Number is its rank among the top paths, or 0.
 	Number int
 	// Fix is the number of the first chosen fix that cuts it, or 0.
-	Fix       int
+	Fix int
+	// Stays is set if fixes were chosen and none cuts it.
+	Stays bool
+	// Drawing is set where the path is drawn by itself.
+	Drawing   *draw.Drawing
 	StepViews []stepView
 }
 
@@ -35,8 +40,7 @@ type stepView struct {
 
 type classView struct {
 	workspace.EntryClass
-	Views   []*pathView
-	Figures []draw.Figure
+	Views []*pathView
 }
 
 func (p *page) arrangePaths() (err error) {
@@ -48,25 +52,23 @@ func (p *page) arrangePaths() (err error) {
 	for _, c := range p.Classes {
 		class := classView{EntryClass: c}
 		for _, path := range c.Paths {
-			class.Views = append(class.Views, p.card(path))
-		}
-		if class.Figures, err = p.figures(c.Paths); err != nil {
-			return err
+			view := p.card(path)
+			if view.Drawing, err = draw.Fit(draw.Merge([]workspace.Path{path}, p.chosen), figureWidth); err != nil {
+				return err
+			}
+			class.Views = append(class.Views, view)
 		}
 		p.ClassViews = append(p.ClassViews, class)
 	}
-	figures, err := p.figures(p.Paths)
+	figures, err := draw.Figures(p.Paths[:min(len(p.Paths), drawnPaths)], p.chosen, figureWidth)
 	p.Figures = fold(figures, shownFigures)
 	return err
-}
-
-func (p *page) figures(paths []workspace.Path) ([]draw.Figure, error) {
-	return draw.Figures(paths[:min(len(paths), drawnPaths)], p.chosen, figureWidth)
 }
 
 // card makes the card of a path, and remembers the first card of each path for others to link to.
 func (p *page) card(path workspace.Path) *pathView {
 	view := &pathView{Path: path, Fix: p.chosen.First(path.Steps...)}
+	view.Stays = view.Fix == 0 && len(p.Fixes) > 0
 	for _, s := range path.Steps {
 		step := stepView{Step: s, Fix: p.chosen.First(s)}
 		for _, f := range s.Fixes {
@@ -83,6 +85,16 @@ func (p *page) card(path workspace.Path) *pathView {
 		p.cards[key] = view
 	}
 	return view
+}
+
+// cardLike returns a card that is already made for the path, or for a top path as likely to the same target, or nil.
+func (p *page) cardLike(path workspace.Path) *pathView {
+	for _, top := range p.TopPaths {
+		if top.To.ID == path.To.ID && top.Likelihood == path.Likelihood {
+			return p.cards[pathKey(top.Path)]
+		}
+	}
+	return p.cards[pathKey(path)]
 }
 
 func pathKey(path workspace.Path) string {
@@ -108,4 +120,26 @@ func (v *pathView) Via() []string {
 		names = append(append(names[:head:head], fmt.Sprintf("%d more", over)), names[head+over:]...)
 	}
 	return names
+}
+
+// Others are the named entries that have the path beside its own.
+func (v *pathView) Others() []workspace.Node {
+	return slices.DeleteFunc(slices.Clone(v.Alike), func(n workspace.Node) bool { return n.ID == v.From.ID })
+}
+
+// ranks words positions from 0 as ranks from 1, with a run as its ends: "1–4, 7".
+func ranks(positions []int) string {
+	var runs []string
+	for i := 0; i < len(positions); i++ {
+		first := positions[i]
+		for i+1 < len(positions) && positions[i+1] == positions[i]+1 {
+			i++
+		}
+		run := fmt.Sprint(first + 1)
+		if positions[i] > first {
+			run += fmt.Sprint("–", positions[i]+1)
+		}
+		runs = append(runs, run)
+	}
+	return strings.Join(runs, ", ")
 }

@@ -28,7 +28,10 @@ type targetView struct {
 }
 
 // tally counts targets by state. Reached counts those with a known path, assessed in full or not.
-type tally struct{ Exposed, NotAssessed, NoKnownPath, Reached int }
+type tally struct {
+	Exposed, NotAssessed, NoKnownPath, Reached int
+	Worst                                      float64
+}
 
 func count(targets []workspace.Target) tally {
 	var t tally
@@ -43,6 +46,7 @@ func count(targets []workspace.Target) tally {
 		}
 		if worst(target) > 0 {
 			t.Reached++
+			t.Worst = max(t.Worst, worst(target))
 		}
 	}
 	return t
@@ -106,13 +110,13 @@ func (p *page) arrangeTargets() {
 		for i, t := range targets {
 			view := targetView{Target: t, After: after[t.ID]}
 			if t.WorstPath != nil {
-				card := p.cards[pathKey(*t.WorstPath)]
+				card := p.cardLike(*t.WorstPath)
 				if card == nil && (i <= shownTargets || len(p.TargetPaths) < targetCards) {
 					card = p.card(*t.WorstPath)
 					p.TargetPaths = append(p.TargetPaths, card)
 				}
 				if card != nil {
-					view.Anchor = card.Anchor
+					view.Anchor, view.WorstPath = card.Anchor, &card.Path
 				}
 				p.Worst = cmp.Or(p.Worst, card)
 			}

@@ -65,13 +65,14 @@ func TestReportTellsEveryPart(t *testing.T) {
 	doc := parse(t, company(asIs))
 	for part, wants := range map[string][]string{
 		"h1":        {"2 fixes lower the risk from 41.2 to 12.5"},
+		"header":    {"1 target is still within reach", "worst path left is 73%", "1 target could not be assessed"},
 		".figures":  {"2 of 4", "1 target not assessed", "314 of 1,201", "73% likely"},
 		"#gaps":     {"14 of 600 computers"},
-		"#plan":     {"With fix 2", "12.5", "−28.7"},
+		"#plan":     {"joined by a line", "Inferred", "12.5", "−28.7"},
 		"#targets":  {"1 exposed, 1 not assessed, 1 with no known path", "66%", "26%", "312 entries", "It was not scanned."},
 		"#paths":    {"and 311 more like it", "Fix 2 · AdminTo", "T1098"},
-		"#fixes":    {"Remove the member.", "no longer lists it", "The help desk.", "Add it again.", "The place was not collected.", "313 entries lose", "ANN, BOB"},
-		"#entries":  {"Internet → PLC1", "Side step", "It also needs OPERATOR", "40 days old", "also CanRDP", "Stale"},
+		"#fixes":    {"With fix 2", "Remove the member.", "no longer lists it", "The help desk.", "Add it again.", "The place was not collected.", "313 entries lose", "ANN, BOB"},
+		"#entries":  {"Internet → PLC1", "Side step", "It also needs OPERATOR", "40 days old", "Also possible by CanRDP", "Stale"},
 		"#findings": {"first 2 of 7", "<0.1%", "Direct right", "Accepted until 2027-03-31", "and 2 more in Tier Zero"},
 		"#accepted": {"Operations", "Due for replacement."},
 		"#trend":    {"52.0", "5 Aug 2026: not assessed"},

@@ -99,7 +99,7 @@ func render(t *testing.T, write func(io.Writer, []workspace.Path) error, name st
 func TestNamesStayTextInSVG(t *testing.T) {
 	eachAwkward(t, func(t *testing.T, name, want string) {
 		got := svgTexts(t, render(t, PathsSVG, name))
-		if want := []string{want, want, "corp.example", "CORP", "corp.example"}; !slices.Equal(got, want) {
+		if want := []string{want, want, "corp.example", "CORP", "Domain"}; !slices.Equal(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	})
@@ -117,7 +117,7 @@ func TestNamesStayTextInGraphviz(t *testing.T) {
 		return svgTexts(t, svg)
 	}
 	eachAwkward(t, func(t *testing.T, name, want string) {
-		if got, want := draw(t, name), []string{want, "corp.example", "CORP", "corp.example", " " + want}; !slices.Equal(got, want) {
+		if got, want := draw(t, name), []string{want, "corp.example", "CORP", "Domain", " " + want}; !slices.Equal(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	})
@@ -159,7 +159,7 @@ func TestFixesCSV(t *testing.T) {
 	rows := fixRows(t, ',', company(asIs).Fixes...)
 	want := []string{
 		"2", "Group:HELPDESK", "Remove the right of HELPDESK@CORP.EXAMPLE", "1", "12.5", "313", "ANN@CORP.EXAMPLE | BOB@CORP.EXAMPLE",
-		"HELPDESK@CORP.EXAMPLE", "CORP@CORP.EXAMPLE", "Remove the member.", "The group no longer lists it.", "The help desk.", "Add it again.", "", "false",
+		"HELPDESK@CORP.EXAMPLE", "CORP", "Remove the member.", "The group no longer lists it.", "The help desk.", "Add it again.", "", "false",
 	}
 	if len(rows) != 3 || !slices.Equal(rows[2], want) {
 		t.Errorf("got %q, want a last row of %q", rows, want)

@@ -120,11 +120,35 @@ func TestLongPathBreaksIntoRows(t *testing.T) {
 	}
 }
 
+func TestRunOfContainersIsOneArrow(t *testing.T) {
+	p := through("domain", "sites", "north", "desks", "ws1")
+	for i := range p.Steps {
+		p.Steps[i].Kind, p.Steps[i].Fixes = "Contains", nil
+	}
+	if g := Merge([]workspace.Path{p}, nil); len(g.Boxes) != 2 || len(g.Arrows) != 1 {
+		t.Errorf("got %v", g)
+	}
+	p.Steps[2].From.Target = true
+	if g := Merge([]workspace.Path{p}, nil); len(g.Boxes) != 3 {
+		t.Errorf("a target on the way must keep its box: %v", g)
+	}
+}
+
+func TestStepWithinANodeIsWrittenInItsBox(t *testing.T) {
+	d, err := Lay(Merge([]workspace.Path{through("web", "db", "db")}, Chosen{"db": 3}), Across)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(d.Arrows) != 1 || !strings.Contains(d.File(), "Fix 3 · GenericAll") {
+		t.Errorf("got %s", d.SVG())
+	}
+}
+
 func TestWrap(t *testing.T) {
 	for text, want := range map[string][]string{
 		"DOMAIN ADMINS":                 {"DOMAIN ADMINS"},
-		"ENTERPRISE DOMAIN CONTROLLERS": {"ENTERPRISE", "DOMAIN CONTROLLERS"},
-		strings.Repeat("東", 40):         {strings.Repeat("東", 10), strings.Repeat("東", 10) + "…"},
+		"ENTERPRISE DOMAIN CONTROLLERS": {"ENTERPRISE DOMAIN", "CONTROLLERS"},
+		strings.Repeat("東", 40):         {strings.Repeat("東", 11), strings.Repeat("東", 11) + "…"},
 	} {
 		if got := wrap(text, nameSize, textLimit, 2); !slices.Equal(got, want) {
 			t.Errorf("got %q, want %q", got, want)

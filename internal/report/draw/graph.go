@@ -93,7 +93,7 @@ func Merge(paths []workspace.Path, chosen Chosen) Graph {
 		}
 		start := box(p.From)
 		g.Boxes[start].Entry = true
-		for _, s := range p.Steps {
+		for _, s := range shorten(p.Steps) {
 			from, to := box(s.From), box(s.To)
 			g.Arrows = append(g.Arrows, Arrow{From: from, To: to, Kind: s.Kind, Hint: s.Explanation, Side: s.Side, Fix: chosen.First(s)})
 			for _, n := range s.Needs {
@@ -106,6 +106,32 @@ func Merge(paths []workspace.Path, chosen Chosen) Graph {
 	}
 	g.Arrows = distinct(g.Arrows)
 	return g.fold()
+}
+
+// shorten makes one step of each run down through containers, which tells nothing and can fill half a drawing.
+func shorten(steps []workspace.Step) []workspace.Step {
+	needed := map[string]bool{}
+	for _, s := range steps {
+		for _, n := range s.Needs {
+			needed[n.ID] = true
+		}
+		needed[s.From.ID] = needed[s.From.ID] || !descends(s)
+	}
+	var short []workspace.Step
+	for _, s := range steps {
+		if last := len(short) - 1; last >= 0 && descends(s) && descends(short[last]) &&
+			short[last].To.ID == s.From.ID && short[last].Side == s.Side && !s.From.Target && !needed[s.From.ID] {
+			short[last].To = s.To
+			short[last].Explanation += "\n" + s.Explanation
+			continue
+		}
+		short = append(short, s)
+	}
+	return short
+}
+
+func descends(s workspace.Step) bool {
+	return s.Kind == "Contains" && len(s.Fixes) == 0 && len(s.Needs) == 0
 }
 
 // fold joins boxes of one kind that have the same arrows in and out, so that every path through the joined box is a
@@ -177,6 +203,14 @@ func Name(n workspace.Node) string {
 	return look.Line(n.ID)
 }
 
+// Domain returns the domain that ends a node's name, if one does.
+func Domain(n workspace.Node) string {
+	if domain, ok := strings.CutPrefix(n.Name, n.Short); ok && n.Short != "" {
+		return strings.TrimLeft(domain, "@.")
+	}
+	return ""
+}
+
 // role is the part that decides a box's colour.
 func (b Box) role() string {
 	switch n := b.Nodes[0]; {
@@ -196,8 +230,8 @@ func (b Box) about() string {
 	if b.Count > 1 {
 		return "and " + look.Number(b.Count-1) + " more like it"
 	}
-	if domain, ok := strings.CutPrefix(n.Name, n.Short); ok && n.Short != "" && domain != "" {
-		return look.Line(strings.ToLower(strings.TrimLeft(domain, "@.")))
+	if domain := Domain(n); domain != "" {
+		return look.Line(strings.ToLower(domain))
 	}
 	return look.Line(look.Kind(n.Kind))
 }
@@ -216,8 +250,9 @@ func (b Box) hint() string {
 }
 
 func (a Arrow) label() string {
+	label := look.Line(a.Kind)
 	if a.Fix > 0 {
-		return fmt.Sprintf("Fix %d · %s", a.Fix, look.Line(a.Kind))
+		return fmt.Sprintf("Fix %d · %s", a.Fix, label)
 	}
-	return look.Line(a.Kind)
+	return label
 }

@@ -13,10 +13,11 @@ import (
 const (
 	nameSize, smallSize = 12, 11
 	lineHeight          = 15
-	textLimit           = 150 // the widest line in a box
-	labelLimit          = 190
+	textLimit           = 170 // the widest line in a box
+	labelLimit          = 220
 	iconRoom, padding   = 34, 10
 	labelHeight         = 18
+	innerHeight         = 22
 	pageShape           = 1.25 // height over width
 	margin              = 12
 )
@@ -30,47 +31,65 @@ const (
 	Across Direction = "LR"
 )
 
-// Drawing is a graph with a place for everything.
+// Drawing is a graph with a place for everything. A step from a node to itself is written inside the node's box,
+// and is not among its Arrows.
 type Drawing struct {
 	Graph
 	Width, Height float64
 
-	places  dagro.LayoutOutput
-	boxText [][]string // for each box the lines of its name, and then its line about it
-	labels  []string
-	turns   []turn
+	places dagro.LayoutOutput
+	faces  []face
+	turns  []turn
+}
+
+// face is what is written in a box.
+type face struct {
+	name  []string
+	about string
+	inner []Arrow
+}
+
+// textHeight is the height of the part of a box that holds its name and the line about it.
+func (f face) textHeight() float64 { return float64((len(f.name)+1)*lineHeight + 12) }
+
+func (f face) size() (width, height float64) {
+	width = textWidth(f.about, smallSize)
+	for _, line := range f.name {
+		width = max(width, textWidth(line, nameSize))
+	}
+	width += iconRoom + padding
+	for _, a := range f.inner {
+		width = max(width, a.labelWidth()+padding)
+	}
+	return width, f.textHeight() + float64(len(f.inner)*innerHeight)
 }
 
 // Lay puts a graph's boxes in layers.
 func Lay(g Graph, direction Direction) (*Drawing, error) {
-	d := &Drawing{Graph: g}
+	d := &Drawing{Graph: Graph{Boxes: g.Boxes}}
 	if len(g.Boxes) == 0 {
 		return d, nil
 	}
-	in := dagro.LayoutInput{RankDir: string(direction), RankSep: 30, NodeSep: 20, EdgeSep: 14, MarginX: margin, MarginY: margin}
-	for i, b := range g.Boxes {
-		lines := wrap(Name(b.Nodes[0]), nameSize, textLimit, 2)
-		about := wrap(b.about(), smallSize, textLimit, 1)[0]
-		width := textWidth(about, smallSize)
-		for _, line := range lines {
-			width = max(width, textWidth(line, nameSize))
-		}
-		lines = append(lines, about)
-		d.boxText = append(d.boxText, lines)
-		in.Nodes = append(in.Nodes, dagro.LayoutNode{
-			ID: strconv.Itoa(i), Parent: -1, Width: iconRoom + width + padding, Height: float64(len(lines)*lineHeight + 12),
-		})
+	for _, b := range g.Boxes {
+		d.faces = append(d.faces, face{name: wrap(Name(b.Nodes[0]), nameSize, textLimit, 3), about: wrap(b.about(), smallSize, textLimit, 1)[0]})
 	}
+	in := dagro.LayoutInput{RankDir: string(direction), RankSep: 30, NodeSep: 20, EdgeSep: 14, MarginX: margin, MarginY: margin}
 	for i, a := range g.Arrows {
-		label := wrap(a.label(), smallSize, labelLimit, 1)[0]
-		d.labels = append(d.labels, label)
+		if a.From == a.To {
+			d.faces[a.From].inner = append(d.faces[a.From].inner, a)
+			continue
+		}
 		e := dagro.NewLayoutEdge(a.From, a.To)
 		e.Name, e.HasName = strconv.Itoa(i), true
-		e.Width, e.Height, e.LabelPos = labelWidth(label), labelHeight, "c"
+		e.Width, e.Height, e.LabelPos = a.labelWidth(), labelHeight, "c"
 		if !a.Side {
 			e.Weight = 3 // keeps the main line short
 		}
-		in.Edges = append(in.Edges, e)
+		d.Arrows, in.Edges = append(d.Arrows, a), append(in.Edges, e)
+	}
+	for i, f := range d.faces {
+		width, height := f.size()
+		in.Nodes = append(in.Nodes, dagro.LayoutNode{ID: strconv.Itoa(i), Parent: -1, Width: width, Height: height})
 	}
 	if err := dagro.LayoutTyped(&in, &d.places); err != nil {
 		return nil, fmt.Errorf("laying out the paths: %w", err)
@@ -79,7 +98,9 @@ func Lay(g Graph, direction Direction) (*Drawing, error) {
 	return d, nil
 }
 
-func labelWidth(label string) float64 { return textWidth(label, smallSize) + 12 }
+func (a Arrow) shortLabel() string { return wrap(a.label(), smallSize, labelLimit, 1)[0] }
+
+func (a Arrow) labelWidth() float64 { return textWidth(a.shortLabel(), smallSize) + 12 }
 
 // Fit lays a graph out to stay within a width: across in one row or several if it can, and otherwise downwards.
 func Fit(g Graph, width float64) (*Drawing, error) {

@@ -21,7 +21,7 @@ func (d *Drawing) inRows(width float64) *Drawing {
 		row, _ := slices.BinarySearchFunc(breaks, x, func(b int, x float64) int { return cmp.Compare(d.places.Nodes[b].X, x) })
 		return row
 	}
-	r := &Drawing{Graph: Graph{slices.Clone(d.Boxes), slices.Clone(d.Arrows)}, boxText: slices.Clone(d.boxText), labels: d.labels}
+	r := &Drawing{Graph: Graph{slices.Clone(d.Boxes), d.Arrows}, faces: slices.Clone(d.faces)}
 	r.places.Nodes = slices.Clone(d.places.Nodes)
 	rows := make([]extent, len(breaks)+1)
 	var boxRows []int
@@ -29,7 +29,7 @@ func (d *Drawing) inRows(width float64) *Drawing {
 		boxRows = append(boxRows, rowOf(n.X))
 	}
 	for row, b := range breaks {
-		r.Boxes, r.boxText = append(r.Boxes, d.Boxes[b]), append(r.boxText, d.boxText[b])
+		r.Boxes, r.faces = append(r.Boxes, d.Boxes[b]), append(r.faces, d.faces[b])
 		r.places.Nodes, boxRows = append(r.places.Nodes, d.places.Nodes[b]), append(boxRows, row+1)
 	}
 	for i, n := range r.places.Nodes {
@@ -37,7 +37,7 @@ func (d *Drawing) inRows(width float64) *Drawing {
 	}
 	for i, e := range d.places.Edges {
 		row := &rows[rowOf(e.X)]
-		row.cover(e.X, e.Y, labelWidth(d.labels[i]), labelHeight)
+		row.cover(e.X, e.Y, d.Arrows[i].labelWidth(), labelHeight)
 		for _, p := range e.Points {
 			row.cover(p.X, p.Y, 0, 0)
 		}

@@ -23,7 +23,7 @@ func (c *canvas) html() template.HTML { return template.HTML(c.String()) }
 func escape(text string) string { return html.EscapeString(look.Plain(text)) }
 
 // SVG returns the drawing for a page that has the sheets look.Theme and look.Drawings.
-// A box carries the id of its first node in data-node, and an arrow its position among the Arrows in data-arrow.
+// A box carries the id of its first node in data-node.
 func (d *Drawing) SVG() template.HTML { return d.svg("") }
 
 // File returns the drawing as an SVG file that needs nothing else.
@@ -46,8 +46,8 @@ func (d *Drawing) svg(head string) template.HTML {
 	for i := range d.Arrows {
 		d.arrow(&c, i)
 	}
-	for i := range d.Arrows {
-		d.label(&c, i)
+	for i, a := range d.Arrows {
+		c.label(a, d.places.Edges[i].X, d.places.Edges[i].Y)
 	}
 	for i := range d.Boxes {
 		d.box(&c, i)
@@ -57,21 +57,21 @@ func (d *Drawing) svg(head string) template.HTML {
 }
 
 func (d *Drawing) box(c *canvas, i int) {
-	b, at, lines := d.Boxes[i], d.places.Nodes[i], d.boxText[i]
+	b, at, f := d.Boxes[i], d.places.Nodes[i], d.faces[i]
+	left, top := math.Round(at.X-at.Width/2), math.Round(at.Y-at.Height/2)
 	c.add(`<g class="box %s" data-node="%s" transform="translate(%.0f %.0f)"><title>%s</title>`,
-		b.role(), escape(b.Nodes[0].ID), at.X-at.Width/2, at.Y-at.Height/2, escape(b.hint()))
+		b.role(), escape(b.Nodes[0].ID), left, top, escape(b.hint()))
 	for sheet := min(b.Count, 3) - 1; sheet >= 0; sheet-- { // a folded box is a stack
 		c.add(`<rect x="%d" y="%d" width="%.0f" height="%.0f" rx="8"/>`, 3*sheet, -3*sheet, at.Width, at.Height)
 	}
-	c.add(`<path transform="translate(10 %.0f)" d="%s"/>`, at.Height/2-8, look.Outline(b.Nodes[0].Kind))
-	for row, line := range lines {
-		class := "name"
-		if row == len(lines)-1 {
-			class = "about"
-		}
-		c.add(`<text class="%s" x="%d" y="%d">%s</text>`, class, iconRoom, 18+row*lineHeight, escape(line))
+	c.add(`<path transform="translate(10 %.0f)" d="%s"/>`, f.textHeight()/2-8, look.Outline(b.Nodes[0].Kind))
+	for row, line := range f.name {
+		c.add(`<text class="name" x="%d" y="%d">%s</text>`, iconRoom, 18+row*lineHeight, escape(line))
 	}
-	c.add("</g>\n")
+	c.add(`<text class="about" x="%d" y="%d">%s</text></g>`+"\n", iconRoom, 18+len(f.name)*lineHeight, escape(f.about))
+	for row, a := range f.inner {
+		c.label(a, at.X, top+f.textHeight()+float64(row*innerHeight)+labelHeight/2-2)
+	}
 }
 
 func (a Arrow) classes() string {
@@ -79,17 +79,20 @@ func (a Arrow) classes() string {
 	if a.Side {
 		classes += " side"
 	}
+	if a.From == a.To {
+		classes += " inner"
+	}
 	if a.Fix > 0 {
 		classes += " cut"
 	}
 	return classes
 }
 
-func (d *Drawing) label(c *canvas, i int) {
-	at, width := d.places.Edges[i], labelWidth(d.labels[i])
-	c.add(`<g class="label%s" data-arrow="%d" transform="translate(%.0f %.0f)"><title>%s</title>`+
+func (c *canvas) label(a Arrow, x, y float64) {
+	width := a.labelWidth()
+	c.add(`<g class="label%s" transform="translate(%.0f %.0f)"><title>%s</title>`+
 		`<rect x="%.0f" y="-9" width="%.0f" height="%d" rx="9"/><text y="4">%s</text></g>`+"\n",
-		d.Arrows[i].classes(), i, at.X, at.Y, escape(d.Arrows[i].Hint), -width/2, width, labelHeight, escape(d.labels[i]))
+		a.classes(), x, y, escape(a.Hint), -width/2, width, labelHeight, escape(a.shortLabel()))
 }
 
 // arrow draws a line through the layout's points, and a head along its last stretch.

@@ -8,7 +8,7 @@ import (
 // Outline returns the icon of a kind of node as SVG path data, to be stroked on a grid of 16 by 16.
 func Outline(kind string) string {
 	switch strings.ToLower(kind) {
-	case "user":
+	case "user", "person":
 		return "M10.75 5a2.75 2.75 0 1 1-5.5 0 2.75 2.75 0 0 1 5.5 0M2.75 14c.4-2.7 2.4-4 5.25-4s4.85 1.3 5.25 4"
 	case "group", "localgroup", "adlocalgroup":
 		return "M8.2 5.5a2.2 2.2 0 1 1-4.4 0 2.2 2.2 0 0 1 4.4 0M1.5 13.5c.3-2.3 2-3.5 4.5-3.5s4.2 1.2 4.5 3.5M10.5 3.4a2.2 2.2 0 0 1 0 4.2M12.3 10.3c1.3.5 2 1.5 2.2 3.2"
@@ -54,6 +54,14 @@ func Kind(kind string) string {
 		return "Certificate template"
 	case "EnterpriseCA":
 		return "Certificate authority"
+	case "RootCA":
+		return "Root authority"
+	case "AIACA":
+		return "Published authority"
+	case "NTAuthStore":
+		return "NTAuth store"
+	case "IssuancePolicy":
+		return "Issuance policy"
 	case "LocalGroup", "ADLocalGroup":
 		return "Local group"
 	}

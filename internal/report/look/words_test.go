@@ -17,3 +17,16 @@ func TestRoundingHidesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestDomainsAreSetBack(t *testing.T) {
+	domains := Domains{"CORP.EXAMPLE": true, "EU.CORP.EXAMPLE": true}
+	for text, want := range map[string]string{
+		"ANN@CORP.EXAMPLE owns ws1.eu.corp.example.": `ANN<span class="domain">@CORP.EXAMPLE</span> owns ws1<span class="domain">.eu.corp.example</span>.`,
+		"EU.CORP.EXAMPLE, ann@corp.example.org":      "EU.CORP.EXAMPLE, ann@corp.example.org",
+		"<b>$@CORP.EXAMPLE</b>":                      `&lt;b&gt;$<span class="domain">@CORP.EXAMPLE</span>&lt;/b&gt;`,
+	} {
+		if got := string(domains.Mark(text)); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
