@@ -43,6 +43,10 @@ func cycle(n, period int) []int32 {
 	return ids
 }
 
+type graphLayer interface {
+	Apply(*Tape, *Graph, *Tensor) *Tensor
+}
+
 type operation func(t *Tape, x, y *Tensor) *Tensor
 
 // operations builds one use of everything differentiable, on two inputs of rows×6. rows is a multiple of 5.
@@ -50,9 +54,6 @@ func operations(tb testing.TB, rows int) map[string]func(p *Params) operation {
 	g, groups, ids := randomGraph(tb, rows, 5*rows, 4), GroupBy(cycle(rows, 7), 8), cycle(rows, rows)
 	ids[1] = -1
 	plain := func(op operation) func(*Params) operation { return func(*Params) operation { return op } }
-	type graphLayer interface {
-		Apply(*Tape, *Graph, *Tensor) *Tensor
-	}
 	// Each graph layer also meets a constant input, and an input that already has a gradient.
 	onGraph := func(build func(p *Params) graphLayer) func(*Params) operation {
 		return func(p *Params) operation {
