@@ -52,8 +52,9 @@ func (t *Tape) Activate(x *Tensor, act Activation) *Tensor {
 }
 
 // revert starts the backward pass of out = act(… + bias): it turns out's gradient into that of the sum, and gives the
-// bias, if there is one, its share.
+// bias, if there is one, its share. out's values are then done with, so the inputs' gradients can take their memory.
 func (t *Tape) revert(out *Tensor, act Activation, bias *Tensor) {
+	defer t.releaseData(out)
 	cols := out.Cols
 	if bias == nil || !bias.learns {
 		if act != Identity {

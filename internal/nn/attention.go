@@ -72,121 +72,140 @@ func (t *Tape) spreadHeads(source, target *Tensor) *Tensor {
 	return out
 }
 
-// attention is one pass of a GAT over a graph. Values on edges are held head after head, in the order of into.
+// attention is one pass of a GAT over a graph. It works on blocks of nodes. A block's values on edges are held head
+// after head, each in the order of the block's entries.
 type attention struct {
 	*adjacency
 	h, scores   *Tensor // scores has a column for each node: the heads' scores as a source, then as a target
 	heads, size int
-	weights     []float32 // before dropout
+	weights     []float32 // before dropout, block after block
 	dropout     float32
 	key         uint32
 }
 
-func (a *attention) ofHead(values []float32, head int) []float32 {
-	return values[head*len(a.edge):][:len(a.edge)]
+// onEdges is the part of values for the edges into nodes lo to hi-1, with a row for each head.
+func (a *attention) onEdges(values []float32, lo, hi int) kernel.Matrix {
+	first, end := a.into.Span(lo, hi)
+	return kernel.Dense(values[first*a.heads:], a.heads, end-first)
 }
 
 func (a *attention) columns(m kernel.Matrix, head int) kernel.Matrix {
 	return m.Columns(head*a.size, (head+1)*a.size)
 }
 
-// drop applies the dropout mask of a head's entries from first on.
-func (a *attention) drop(values []float32, head, first int) {
-	if a.dropout > 0 {
-		kernel.Dropout(values, values, a.dropout, a.key, head*len(a.edge)+first)
+// drop applies the dropout mask of the block from node lo on.
+func (a *attention) drop(dst, src []float32, lo int) {
+	if first, _ := a.into.Span(lo, lo); a.dropout > 0 {
+		kernel.Dropout(dst, src, a.dropout, a.key, first*a.heads)
+	} else if &dst[0] != &src[0] {
+		copy(dst, src)
 	}
 }
 
-// rawScores sets dst to the score of each edge into nodes lo to hi-1, before the leaky ReLU.
-func (a *attention) rawScores(dst []float32, head, lo, hi int) {
-	source, target := a.scores.Row(head), a.scores.Row(a.heads+head)
-	for v := lo; v < hi; v++ {
-		neighbours, own := a.into.Row(v), target[v]
-		for i, u := range neighbours {
-			dst[i] = source[u] + own
+// rawScores sets dst to the scores of the edges into nodes lo to hi-1, before the leaky ReLU.
+func (a *attention) rawScores(dst []float32, lo, hi int) {
+	for head := range a.heads {
+		source, target := a.scores.Row(head), a.scores.Row(a.heads+head)
+		for v := lo; v < hi; v++ {
+			neighbours, own := a.into.Row(v), target[v]
+			for i, u := range neighbours {
+				dst[i] = source[u] + own
+			}
+			dst = dst[len(neighbours):]
 		}
-		dst = dst[len(neighbours):]
+	}
+}
+
+// eachNode visits, for each head and each of rows lo to hi-1 of s, the bounds of its values within a block's.
+func (a *attention) eachNode(s *kernel.Sparse, lo, hi int, visit func(head, v, from, to int)) {
+	at := 0
+	for head := range a.heads {
+		for v := lo; v < hi; v++ {
+			degree := len(s.Row(v))
+			visit(head, v, at, at+degree)
+			at += degree
+		}
 	}
 }
 
 func (a *attention) forward(lo, hi int, block, bias kernel.Matrix) {
-	first, end := a.into.Span(lo, hi)
-	spare := borrow(end - first)
+	weights := a.onEdges(a.weights, lo, hi).Data
+	a.rawScores(weights, lo, hi)
+	kernel.Leaky.Apply(weights, weights, weights, attentionSlope)
+	a.eachNode(a.into, lo, hi, func(_, _, from, to int) {
+		w := weights[from:to]
+		top := largest(w)
+		for i := range w {
+			w[i] -= top
+		}
+	})
+	kernel.Exp.Apply(weights, weights, weights, 0)
+	a.eachNode(a.into, lo, hi, func(_, _, from, to int) {
+		w := weights[from:to]
+		scale := 1 / sumOf(w)
+		for i := range w {
+			w[i] *= scale
+		}
+	})
+	spare := borrow(len(weights))
 	defer spare.release()
+	a.drop(spare.data, weights, lo)
+	a.sum(a.into, lo, spare.data, block, bias, a.h.matrix())
+}
+
+// sum sets a block to init plus the rows of src, each head's columns by that head's weights.
+func (a *attention) sum(s *kernel.Sparse, lo int, weights []float32, block, init, src kernel.Matrix) {
 	for head := range a.heads {
-		all := a.ofHead(a.weights, head)
-		weights := all[first:end]
-		a.rawScores(weights, head, lo, hi)
-		kernel.Leaky.Apply(weights, weights, weights, attentionSlope)
-		for v := lo; v < hi; v++ {
-			from, to := a.into.Span(v, v+1)
-			top := largest(all[from:to])
-			for e := from; e < to; e++ {
-				all[e] -= top
-			}
-		}
-		kernel.Exp.Apply(weights, weights, weights, 0)
-		for v := lo; v < hi; v++ {
-			from, to := a.into.Span(v, v+1)
-			scale := 1 / sumOf(all[from:to])
-			for e := from; e < to; e++ {
-				all[e] *= scale
-			}
-		}
-		copy(spare.data, weights)
-		a.drop(weights, head, first)
-		a.into.Sum(a.columns(block, head), a.columns(bias, head), lo, all, a.columns(a.h.matrix(), head))
-		copy(weights, spare.data)
+		s.Sum(a.columns(block, head), a.columns(init, head), lo, weights[head*len(weights)/a.heads:], a.columns(src, head))
 	}
 }
 
 // backward visits the edges by target, for the softmax and the targets' scores, and then by source, for the features
-// and the sources' scores. Each node's sums thus belong to one task.
+// and the sources' scores. Each node's sums thus belong to one task. In between, the values on edges are held edge
+// after edge, so that the second visit finds all heads of an edge in one cache line.
 func (a *attention) backward(t *Tape, grad kernel.Matrix) {
 	if !a.h.learns {
 		return
 	}
-	nodes := a.h.Rows
-	edgeGrads, turned := t.arena.take(len(a.weights)), t.arena.take(len(a.edge))
 	scoreGrads := a.scores.shaped(t.Grad(a.scores))
-	spans(nodes, blockRows, func(lo, hi int) {
+	weights := kernel.Dense(a.weights, len(a.edge), a.heads)
+	edgeGrads := kernel.Dense(t.arena.take(len(a.weights)), len(a.edge), a.heads)
+	defer t.arena.give(edgeGrads.Data)
+	spans(grad.Rows, blockRows, func(lo, hi int) {
 		first, end := a.into.Span(lo, hi)
-		spare := borrow(end - first)
+		p := a.onEdges(a.weights, lo, hi).Data
+		spare := borrow(2 * len(p))
 		defer spare.release()
+		grads, work := kernel.Dense(spare.data, a.heads, end-first), kernel.Dense(spare.data[len(p):], a.heads, end-first)
 		for head := range a.heads {
-			weights, grads := a.ofHead(a.weights, head), a.ofHead(edgeGrads, head)
-			a.into.Dots(grads, lo, a.columns(grad.Slice(lo, hi), head), a.columns(a.h.matrix(), head))
-			a.drop(grads[first:end], head, first)
-			for v := lo; v < hi; v++ {
-				from, to := a.into.Span(v, v+1)
-				revertSoftmax(grads[from:to], weights[from:to])
-			}
-			a.drop(weights[first:end], head, first)
-			a.rawScores(spare.data, head, lo, hi)
-			kernel.LeakyGrad.Apply(grads[first:end], grads[first:end], spare.data, attentionSlope)
-			for v := lo; v < hi; v++ {
-				from, to := a.into.Span(v, v+1)
-				scoreGrads.Row(a.heads + head)[v] += sumOf(grads[from:to])
-			}
+			a.into.Dots(grads.Row(head), lo, a.columns(grad.Slice(lo, hi), head), a.columns(a.h.matrix(), head))
 		}
+		a.drop(grads.Data, grads.Data, lo)
+		a.eachNode(a.into, lo, hi, func(_, _, from, to int) { revertSoftmax(grads.Data[from:to], p[from:to]) })
+		a.rawScores(work.Data, lo, hi)
+		kernel.LeakyGrad.Apply(grads.Data, grads.Data, work.Data, attentionSlope)
+		a.eachNode(a.into, lo, hi, func(head, v, from, to int) {
+			scoreGrads.Row(a.heads + head)[v] += sumOf(grads.Data[from:to])
+		})
+		a.drop(work.Data, p, lo)
+		kernel.Copy(weights.Slice(first, end), work.T())
+		kernel.Copy(edgeGrads.Slice(first, end), grads.T())
 	})
 	hGrad, hInit := t.gradMatrix(a.h)
-	spans(nodes, blockRows, func(lo, hi int) {
-		for head := range a.heads {
-			weights, grads := a.ofHead(a.weights, head), a.ofHead(edgeGrads, head)
-			for v := lo; v < hi; v++ {
-				from, to := a.outOf.Span(v, v+1)
-				var sum float32
-				for e := from; e < to; e++ {
-					turned[e] = weights[a.twin[e]]
-					sum += grads[a.twin[e]]
-				}
-				scoreGrads.Row(head)[v] += sum
-			}
-			a.outOf.Sum(a.columns(hGrad.Slice(lo, hi), head), a.columns(hInit.Slice(lo, hi), head), lo, turned,
-				a.columns(grad, head))
+	spans(grad.Rows, blockRows, func(lo, hi int) {
+		first, end := a.outOf.Span(lo, hi)
+		spare := borrow(2 * a.heads * (end - first))
+		defer spare.release()
+		picked := kernel.Dense(spare.data, end-first, a.heads)
+		byHead := kernel.Dense(spare.data[len(picked.Data):], a.heads, end-first)
+		fetch := func(values kernel.Matrix) {
+			clear(picked.Data)
+			kernel.AddPicked(picked, values, a.twin[first:end])
+			kernel.Copy(byHead, picked.T())
 		}
+		fetch(edgeGrads)
+		a.eachNode(a.outOf, lo, hi, func(head, v, from, to int) { scoreGrads.Row(head)[v] += sumOf(byHead.Data[from:to]) })
+		fetch(weights)
+		a.sum(a.outOf, lo, byHead.Data, hGrad.Slice(lo, hi), hInit.Slice(lo, hi), grad)
 	})
-	t.arena.give(edgeGrads)
-	t.arena.give(turned)
 }

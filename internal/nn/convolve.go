@@ -92,7 +92,7 @@ func (l *GCN) Apply(t *Tape, g *Graph, x *Tensor) *Tensor {
 func sumRows(s *kernel.Sparse, weight []float32, dst, init, src kernel.Matrix, act Activation) {
 	_, entries := s.Span(0, s.Rows())
 	rowSpans(dst.Rows, dst.Cols*(1+entries/max(1, 4*dst.Rows)), func(lo, hi int) {
-		s.Sum(dst.Slice(lo, hi), init.Slice(lo, hi), lo, weight, src)
+		s.Sum(dst.Slice(lo, hi), init.Slice(lo, hi), lo, s.Of(weight, lo, hi), src)
 		act.apply(dst.Data[lo*dst.Cols : hi*dst.Cols])
 	})
 }

@@ -59,7 +59,7 @@ func (t *Tape) addSumOutOf(a *adjacency, weights []float32, x *Tensor, src kerne
 func (t *Tape) addEdgeDots(a *adjacency, sum []float32, source, target kernel.Matrix) {
 	dots := t.arena.take(len(a.edge))
 	spans(target.Rows, blockRows, func(lo, hi int) {
-		a.into.Dots(dots, lo, target.Slice(lo, hi), source)
+		a.into.Dots(a.into.Of(dots, lo, hi), lo, target.Slice(lo, hi), source)
 		first, end := a.into.Span(lo, hi)
 		for i := first; i < end; i++ {
 			sum[a.edge[i]] += dots[i]

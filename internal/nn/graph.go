@@ -82,17 +82,17 @@ func (g *Graph) withLoops() (from, to []int32) {
 // meanWeights weighs each edge by one over the number of edges of its kind into its target.
 func (g *Graph) meanWeights(kind []int32, kinds int) weighted {
 	w := weighted{g.nodes, kinds, g.from, g.to, kind, make([]float32, len(g.from))}
-	into, order := kernel.NewSparse(g.nodes, g.nodes, g.to, g.from)
+	start, order := kernel.SortBy(g.to, g.nodes)
 	count := make([]float32, kinds)
 	for v := range g.nodes {
-		first, end := into.Span(v, v+1)
-		for _, e := range order[first:end] {
+		into := order[start[v]:start[v+1]]
+		for _, e := range into {
 			count[w.kindOf(e)]++
 		}
-		for _, e := range order[first:end] {
+		for _, e := range into {
 			w.weight[e] = 1 / count[w.kindOf(e)]
 		}
-		for _, e := range order[first:end] {
+		for _, e := range into {
 			count[w.kindOf(e)] = 0
 		}
 	}
@@ -121,11 +121,11 @@ type adjacency struct {
 
 func newAdjacency(nodes int, from, to []int32) *adjacency {
 	a := &adjacency{}
-	a.into, a.edge = kernel.NewSparse(nodes, nodes, to, from)
-	sources, targets := make([]int32, len(from)), make([]int32, len(from))
+	a.into, a.edge = kernel.SparseOf(nodes, nodes, to, from)
+	targets := make([]int32, len(from))
 	for i, e := range a.edge {
-		sources[i], targets[i] = from[e], to[e]
+		targets[i] = to[e]
 	}
-	a.outOf, a.twin = kernel.NewSparse(nodes, nodes, sources, targets)
+	a.outOf, a.twin = kernel.SparseOf(nodes, nodes, a.into.Columns(), targets)
 	return a
 }

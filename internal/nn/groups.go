@@ -25,8 +25,8 @@ func GroupBy(group []int32, count int) *Groups {
 		rows[i], g.ones[i] = int32(i), 1
 	}
 	var order []int32
-	g.members, order = kernel.NewSparse(count, n, group, rows)
-	g.owner, _ = kernel.NewSparse(n, count, rows, group)
+	g.members, order = kernel.SparseOf(count, n, group, rows)
+	g.owner, _ = kernel.SparseOf(n, count, rows, group)
 	for i, row := range order {
 		share := 1 / float32(len(g.members.Row(int(group[row]))))
 		g.memberShare[i], g.ownerShare[row] = share, share

@@ -1,6 +1,7 @@
 package nn
 
 import (
+	"runtime"
 	"strconv"
 
 	"glacis/internal/nn/kernel"
@@ -110,23 +111,26 @@ func (t *Tape) addProduct(x *Tensor, a, b kernel.Matrix) {
 
 // product sets the dense c to act(init + a·b), on all cores.
 func (t *Tape) product(c, init, a, b kernel.Matrix, act Activation) {
-	if b.ColStep != 1 {
-		b = t.dense(b)
-		defer t.arena.give(b.Data)
+	var packed []float32
+	if b.ColStep != 1 || b.Cols > kernel.PackCols && c.Rows >= blockRows/4 {
+		packed = t.arena.take(b.Rows * b.Cols)
+		defer t.arena.give(packed)
+		spans(b.Cols, kernel.PackCols*max(1, grain/kernel.PackCols/max(1, b.Rows)), func(lo, hi int) {
+			kernel.Pack(packed[lo*b.Rows:], b.Columns(lo, hi))
+		})
 	}
-	rows, cols := blockRows, max(1, c.Cols)
-	if work := c.Rows * c.Cols * a.Cols; c.Rows < 16*blockRows && work > 1<<20 {
-		// Too few blocks of rows to keep the cores evenly busy.
-		if cols = min(cols, 512); c.Rows < 4*blockRows {
-			rows, cols = blockRows/4, min(cols, 256)
-		}
-	}
+	rows, cols := taskShape(c.Rows, c.Cols, a.Cols)
 	across := (c.Cols + cols - 1) / cols
 	Parallel((c.Rows+rows-1)/rows*across, func(task int) {
 		top, left := task/across*rows, task%across*cols
 		bottom, right := min(top+rows, c.Rows), min(left+cols, c.Cols)
 		part := c.Slice(top, bottom).Columns(left, right)
-		kernel.Mul(part, init.Slice(top, bottom).Columns(left, right), a.Slice(top, bottom), b.Columns(left, right))
+		from := init.Slice(top, bottom).Columns(left, right)
+		if packed != nil {
+			kernel.MulPacked(part, from, a.Slice(top, bottom), packed[left*b.Rows:])
+		} else {
+			kernel.Mul(part, from, a.Slice(top, bottom), b.Columns(left, right))
+		}
 		if across == 1 {
 			act.apply(part.Data[:part.Rows*part.Cols])
 			return
@@ -135,6 +139,23 @@ func (t *Tape) product(c, init, a, b kernel.Matrix, act Activation) {
 			act.apply(part.Row(i))
 		}
 	})
+}
+
+// taskShape cuts the result of a product into enough tasks to keep the cores evenly busy, as long as each is worth
+// handing over. The cut has no effect on the result.
+func taskShape(m, n, k int) (rows, cols int) {
+	rows, cols = blockRows, max(1, n)
+	for wanted := 12 * runtime.GOMAXPROCS(0); (m+rows-1)/rows*((n+cols-1)/cols) < wanted && min(rows, m)*cols*k > 1<<20; {
+		switch {
+		case cols > 2*rows:
+			cols = (cols/2 + kernel.PackCols - 1) / kernel.PackCols * kernel.PackCols
+		case rows > blockRows/4:
+			rows /= 2
+		default:
+			return rows, cols
+		}
+	}
+	return rows, cols
 }
 
 // dense copies a view, usually a transposed one, into memory that the caller gives back to the arena.

@@ -52,14 +52,13 @@ type bundle struct {
 
 func newPlan(w weighted) *plan {
 	p := &plan{blocks: make([][]bundle, (w.nodes+blockRows-1)/blockRows)}
-	into, order := kernel.NewSparse(w.nodes, w.nodes, w.to, w.from)
-	sumOf := make([]int32, len(w.from)) // the row of p.sums that each edge feeds
+	byTarget, order := kernel.SortBy(w.to, w.nodes)
+	start := make([]int32, 0, w.nodes+1) // of each row of p.sums in order, once that is sorted by kind within blocks
 	byKind, slots := make([][]int32, w.kinds), map[int]int{}
-	sums := 0
 	for b := range p.blocks {
 		lo, hi := b*blockRows, min((b+1)*blockRows, w.nodes)
-		first, end := into.Span(lo, hi)
-		for _, e := range order[first:end] {
+		at := byTarget[lo]
+		for _, e := range order[at:byTarget[hi]] {
 			byKind[w.kindOf(e)] = append(byKind[w.kindOf(e)], e)
 		}
 		for kind, edges := range byKind {
@@ -69,12 +68,14 @@ func newPlan(w weighted) *plan {
 			if _, ok := slots[kind]; !ok {
 				slots[kind], p.kinds = len(p.kinds), append(p.kinds, kind)
 			}
-			next := bundle{kind: kind, slot: slots[kind], first: sums}
-			next.assign(edges, w.to, lo, hi, sumOf)
-			p.blocks[b], byKind[kind], sums = append(p.blocks[b], next), edges[:0], sums+next.rows
+			next := bundle{kind: kind, slot: slots[kind], first: len(start)}
+			start, next.nodes = appendRows(start, at, edges, w.to, lo, hi)
+			next.rows = len(start) - next.first
+			at += int32(copy(order[at:], edges))
+			p.blocks[b], byKind[kind] = append(p.blocks[b], next), edges[:0]
 		}
 	}
-	p.sums, order = kernel.NewSparse(sums, w.nodes, sumOf, w.from)
+	p.sums = kernel.NewSparse(append(start, int32(len(order))), order, w.from, w.nodes)
 	p.weight = make([]float32, len(order))
 	for i, e := range order {
 		p.weight[i] = w.weight[e]
@@ -82,28 +83,36 @@ func newPlan(w weighted) *plan {
 	return p
 }
 
-// assign gives the bundle a row for each target of edges, which are sorted by target within nodes lo to hi-1.
-func (b *bundle) assign(edges, to []int32, lo, hi int, sumOf []int32) {
-	for i, e := range edges {
-		if i == 0 || to[e] != to[edges[i-1]] {
-			b.nodes = append(b.nodes, to[e]-int32(lo))
+// appendRows adds a bundle's rows to start, and returns its nodes. Its edges begin at position at, and are sorted by
+// their targets, which lie from lo to hi-1.
+func appendRows(start []int32, at int32, edges, to []int32, lo, hi int) (_, nodes []int32) {
+	var count [blockRows]int32
+	reached := 0
+	for _, e := range edges {
+		if count[int(to[e])-lo]++; count[int(to[e])-lo] == 1 {
+			reached++
 		}
-		sumOf[e] = int32(b.first + len(b.nodes) - 1)
 	}
-	b.rows = len(b.nodes)
 	// A few empty rows cost less than moving all the others to their places.
-	if 8*b.rows >= 7*(hi-lo) {
-		b.nodes, b.rows = nil, hi-lo
-		for _, e := range edges {
-			sumOf[e] = int32(b.first-lo) + to[e]
+	full := 8*reached >= 7*(hi-lo)
+	if !full {
+		nodes = make([]int32, 0, reached)
+	}
+	for v, n := range count[:hi-lo] {
+		if n > 0 && !full {
+			nodes = append(nodes, int32(v))
+		}
+		if n > 0 || full {
+			start, at = append(start, at), at+n
 		}
 	}
+	return start, nodes
 }
 
 // gather sums the rows of x that flow into each row of the bundle, in spare.
 func (p *plan) gather(b bundle, x kernel.Matrix, spare []float32) kernel.Matrix {
 	sums := kernel.Dense(spare, b.rows, x.Cols)
-	p.sums.Sum(sums, kernel.Zero, b.first, p.weight, x)
+	p.sums.Sum(sums, kernel.Zero, b.first, p.sums.Of(p.weight, b.first, b.first+b.rows), x)
 	return sums
 }
 

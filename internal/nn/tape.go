@@ -79,19 +79,28 @@ func (t *Tape) Rand() *rand.Rand { return t.rand }
 // Reset ends the life of all tensors the tape has made, and keeps their memory for the next.
 func (t *Tape) Reset() {
 	for _, x := range t.made {
-		t.release(x)
+		t.arena.give(x.Data)
+		x.Data = nil
+		t.releaseRest(x)
 	}
 	clear(t.made)
 	t.made = t.made[:0]
 }
 
-func (t *Tape) release(x *Tensor) {
-	t.arena.give(x.Data)
+// releaseData frees x's values, except for a single one: losses are read after Backward.
+func (t *Tape) releaseData(x *Tensor) {
+	if len(x.Data) != 1 {
+		t.arena.give(x.Data)
+		x.Data = nil
+	}
+}
+
+func (t *Tape) releaseRest(x *Tensor) {
 	t.arena.give(x.grad)
 	for _, buffer := range x.kept {
 		t.arena.give(buffer)
 	}
-	x.Data, x.grad, x.kept, x.backward = nil, nil, nil, nil
+	x.grad, x.kept, x.backward = nil, nil, nil
 }
 
 // Zeros is a constant in the tape's memory, for the caller to fill with an input.
@@ -206,9 +215,8 @@ func (t *Tape) differentiate(loss *Tensor, scale float32) {
 		if x.grad != nil && x.backward != nil {
 			x.backward(x.grad)
 		}
-		if len(x.Data) != 1 {
-			t.release(x)
-		}
+		t.releaseData(x)
+		t.releaseRest(x)
 	}
 }
 

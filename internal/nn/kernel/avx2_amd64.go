@@ -34,6 +34,14 @@ var avx2 = &set{
 		{4, avx2Move4},
 		{1, avx2Move1},
 	},
+	copyTiles: []tile[copyTile]{
+		{64, avx2Copy64},
+		{32, avx2Copy32},
+		{16, avx2Copy16},
+		{8, avx2Copy8},
+		{4, avx2Copy4},
+		{1, avx2Copy1},
+	},
 	each: [funcCount]eachLoop{
 		Add:         avx2Add,
 		AddScaled:   avx2AddScaled,
@@ -120,6 +128,24 @@ func avx2Move4(dst, src *float32, to, from *int32, rows, dstStep, srcStep int)
 
 //go:noescape
 func avx2Move1(dst, src *float32, to, from *int32, rows, dstStep, srcStep int)
+
+//go:noescape
+func avx2Copy64(dst, src *float32, rows, dstStep, srcStep int)
+
+//go:noescape
+func avx2Copy32(dst, src *float32, rows, dstStep, srcStep int)
+
+//go:noescape
+func avx2Copy16(dst, src *float32, rows, dstStep, srcStep int)
+
+//go:noescape
+func avx2Copy8(dst, src *float32, rows, dstStep, srcStep int)
+
+//go:noescape
+func avx2Copy4(dst, src *float32, rows, dstStep, srcStep int)
+
+//go:noescape
+func avx2Copy1(dst, src *float32, rows, dstStep, srcStep int)
 
 //go:noescape
 func avx2Add(dst, a, b *float32, n int, p float32)

@@ -25,7 +25,7 @@ DATA constants<>+76(SB)/4, $0x00000001
 GLOBL constants<>(SB), RODATA|NOPTR, $80
 
 // func avx2Mul16(c *float32, init *float32, a *float32, b *float32, m int, k int, cStep int, initStep int, aRowStep int, aColStep int, bStep int)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·avx2Mul16(SB), NOSPLIT, $8-88
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
@@ -93,12 +93,24 @@ row5:
 	ADDQ    aRowStep+64(FP), CX
 
 row6:
-	MOVQ    BX, init+8(FP)
-	MOVQ    CX, a+16(FP)
-	MOVQ    b+24(FP), SI
-	MOVQ    k+40(FP), R8
-	MOVQ    $+0, CX
-	PCALIGN $0x20
+	MOVQ       BX, init+8(FP)
+	MOVQ       CX, a+16(FP)
+	PREFETCHT0 (BX)
+	ADDQ       initStep+56(FP), BX
+	PREFETCHT0 (BX)
+	ADDQ       initStep+56(FP), BX
+	PREFETCHT0 (BX)
+	ADDQ       initStep+56(FP), BX
+	PREFETCHT0 (BX)
+	ADDQ       initStep+56(FP), BX
+	PREFETCHT0 (BX)
+	ADDQ       initStep+56(FP), BX
+	PREFETCHT0 (BX)
+	ADDQ       initStep+56(FP), BX
+	MOVQ       b+24(FP), SI
+	MOVQ       k+40(FP), R8
+	MOVQ       $+0, CX
+	PCALIGN    $0x20
 
 depth:
 	VMOVUPS      (SI), Y12
@@ -167,7 +179,7 @@ done:
 	RET
 
 // func avx2Mul8(c *float32, init *float32, a *float32, b *float32, m int, k int, cStep int, initStep int, aRowStep int, aColStep int, bStep int)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·avx2Mul8(SB), NOSPLIT, $8-88
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
@@ -229,12 +241,24 @@ row5:
 	ADDQ    aRowStep+64(FP), CX
 
 row6:
-	MOVQ    BX, init+8(FP)
-	MOVQ    CX, a+16(FP)
-	MOVQ    b+24(FP), SI
-	MOVQ    k+40(FP), R8
-	MOVQ    $+0, CX
-	PCALIGN $0x20
+	MOVQ       BX, init+8(FP)
+	MOVQ       CX, a+16(FP)
+	PREFETCHT0 (BX)
+	ADDQ       initStep+56(FP), BX
+	PREFETCHT0 (BX)
+	ADDQ       initStep+56(FP), BX
+	PREFETCHT0 (BX)
+	ADDQ       initStep+56(FP), BX
+	PREFETCHT0 (BX)
+	ADDQ       initStep+56(FP), BX
+	PREFETCHT0 (BX)
+	ADDQ       initStep+56(FP), BX
+	PREFETCHT0 (BX)
+	ADDQ       initStep+56(FP), BX
+	MOVQ       b+24(FP), SI
+	MOVQ       k+40(FP), R8
+	MOVQ       $+0, CX
+	PCALIGN    $0x20
 
 depth:
 	VMOVUPS      (SI), Y6
@@ -290,7 +314,7 @@ done:
 	RET
 
 // func avx2Mul4(c *float32, init *float32, a *float32, b *float32, m int, k int, cStep int, initStep int, aRowStep int, aColStep int, bStep int)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·avx2Mul4(SB), NOSPLIT, $8-88
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
@@ -352,12 +376,24 @@ row5:
 	ADDQ    aRowStep+64(FP), CX
 
 row6:
-	MOVQ    BX, init+8(FP)
-	MOVQ    CX, a+16(FP)
-	MOVQ    b+24(FP), SI
-	MOVQ    k+40(FP), R8
-	MOVQ    $+0, CX
-	PCALIGN $0x20
+	MOVQ       BX, init+8(FP)
+	MOVQ       CX, a+16(FP)
+	PREFETCHT0 (BX)
+	ADDQ       initStep+56(FP), BX
+	PREFETCHT0 (BX)
+	ADDQ       initStep+56(FP), BX
+	PREFETCHT0 (BX)
+	ADDQ       initStep+56(FP), BX
+	PREFETCHT0 (BX)
+	ADDQ       initStep+56(FP), BX
+	PREFETCHT0 (BX)
+	ADDQ       initStep+56(FP), BX
+	PREFETCHT0 (BX)
+	ADDQ       initStep+56(FP), BX
+	MOVQ       b+24(FP), SI
+	MOVQ       k+40(FP), R8
+	MOVQ       $+0, CX
+	PCALIGN    $0x20
 
 depth:
 	VMOVUPS      (SI), X6
@@ -413,7 +449,7 @@ done:
 	RET
 
 // func avx2Mul1(c *float32, init *float32, a *float32, b *float32, m int, k int, cStep int, initStep int, aRowStep int, aColStep int, bStep int)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·avx2Mul1(SB), NOSPLIT, $8-88
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
@@ -475,12 +511,24 @@ row5:
 	ADDQ   aRowStep+64(FP), CX
 
 row6:
-	MOVQ    BX, init+8(FP)
-	MOVQ    CX, a+16(FP)
-	MOVQ    b+24(FP), SI
-	MOVQ    k+40(FP), R8
-	MOVQ    $+0, CX
-	PCALIGN $0x20
+	MOVQ       BX, init+8(FP)
+	MOVQ       CX, a+16(FP)
+	PREFETCHT0 (BX)
+	ADDQ       initStep+56(FP), BX
+	PREFETCHT0 (BX)
+	ADDQ       initStep+56(FP), BX
+	PREFETCHT0 (BX)
+	ADDQ       initStep+56(FP), BX
+	PREFETCHT0 (BX)
+	ADDQ       initStep+56(FP), BX
+	PREFETCHT0 (BX)
+	ADDQ       initStep+56(FP), BX
+	PREFETCHT0 (BX)
+	ADDQ       initStep+56(FP), BX
+	MOVQ       b+24(FP), SI
+	MOVQ       k+40(FP), R8
+	MOVQ       $+0, CX
+	PCALIGN    $0x20
 
 depth:
 	VMOVSS       (SI), X6
@@ -543,12 +591,12 @@ TEXT ·avx2Sum64(SB), NOSPLIT, $8-80
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
-	MOVQ     dst+0(FP), R10
-	MOVQ     init+8(FP), R11
-	MOVQ     weight+40(FP), R12
+	MOVQ     dst+0(FP), R11
+	MOVQ     init+8(FP), R12
 	MOVQ     start+24(FP), AX
 	MOVQ     index+32(FP), BX
 	MOVQ     rows+48(FP), SI
+	MOVQ     weight+40(FP), R10
 	MOVQ     src+16(FP), DI
 	MOVQ     srcStep+72(FP), R8
 	MOVLQSX  (AX), CX
@@ -556,14 +604,14 @@ TEXT ·avx2Sum64(SB), NOSPLIT, $8-80
 row:
 	ADDQ    $+4, AX
 	MOVLQSX (AX), DX
-	VMOVUPS (R11), Y2
-	VMOVUPS 32(R11), Y3
-	VMOVUPS 64(R11), Y4
-	VMOVUPS 96(R11), Y5
-	VMOVUPS 128(R11), Y6
-	VMOVUPS 160(R11), Y7
-	VMOVUPS 192(R11), Y8
-	VMOVUPS 224(R11), Y9
+	VMOVUPS (R12), Y2
+	VMOVUPS 32(R12), Y3
+	VMOVUPS 64(R12), Y4
+	VMOVUPS 96(R12), Y5
+	VMOVUPS 128(R12), Y6
+	VMOVUPS 160(R12), Y7
+	VMOVUPS 192(R12), Y8
+	VMOVUPS 224(R12), Y9
 	CMPQ    CX, DX
 	JGE     next
 
@@ -578,7 +626,7 @@ entry:
 	MOVLQSX      (BX)(CX*4), R9
 	IMULQ        R8, R9
 	ADDQ         DI, R9
-	VBROADCASTSS (R12)(CX*4), Y0
+	VBROADCASTSS (R10), Y0
 	VMOVUPS      (R9), Y1
 	VFMADD231PS  Y1, Y0, Y2
 	VMOVUPS      32(R9), Y1
@@ -596,20 +644,21 @@ entry:
 	VMOVUPS      224(R9), Y1
 	VFMADD231PS  Y1, Y0, Y9
 	ADDQ         $+1, CX
+	ADDQ         $+4, R10
 	CMPQ         CX, DX
 	JLT          entry
 
 next:
-	VMOVUPS  Y2, (R10)
-	VMOVUPS  Y3, 32(R10)
-	VMOVUPS  Y4, 64(R10)
-	VMOVUPS  Y5, 96(R10)
-	VMOVUPS  Y6, 128(R10)
-	VMOVUPS  Y7, 160(R10)
-	VMOVUPS  Y8, 192(R10)
-	VMOVUPS  Y9, 224(R10)
-	ADDQ     dstStep+56(FP), R10
-	ADDQ     initStep+64(FP), R11
+	VMOVUPS  Y2, (R11)
+	VMOVUPS  Y3, 32(R11)
+	VMOVUPS  Y4, 64(R11)
+	VMOVUPS  Y5, 96(R11)
+	VMOVUPS  Y6, 128(R11)
+	VMOVUPS  Y7, 160(R11)
+	VMOVUPS  Y8, 192(R11)
+	VMOVUPS  Y9, 224(R11)
+	ADDQ     dstStep+56(FP), R11
+	ADDQ     initStep+64(FP), R12
 	ADDQ     $-1, SI
 	CMPQ     SI, $+0
 	JGT      row
@@ -625,12 +674,12 @@ TEXT ·avx2Sum32(SB), NOSPLIT, $8-80
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
-	MOVQ     dst+0(FP), R10
-	MOVQ     init+8(FP), R11
-	MOVQ     weight+40(FP), R12
+	MOVQ     dst+0(FP), R11
+	MOVQ     init+8(FP), R12
 	MOVQ     start+24(FP), AX
 	MOVQ     index+32(FP), BX
 	MOVQ     rows+48(FP), SI
+	MOVQ     weight+40(FP), R10
 	MOVQ     src+16(FP), DI
 	MOVQ     srcStep+72(FP), R8
 	MOVLQSX  (AX), CX
@@ -638,10 +687,10 @@ TEXT ·avx2Sum32(SB), NOSPLIT, $8-80
 row:
 	ADDQ    $+4, AX
 	MOVLQSX (AX), DX
-	VMOVUPS (R11), Y2
-	VMOVUPS 32(R11), Y3
-	VMOVUPS 64(R11), Y4
-	VMOVUPS 96(R11), Y5
+	VMOVUPS (R12), Y2
+	VMOVUPS 32(R12), Y3
+	VMOVUPS 64(R12), Y4
+	VMOVUPS 96(R12), Y5
 	CMPQ    CX, DX
 	JGE     next
 
@@ -654,7 +703,7 @@ entry:
 	MOVLQSX      (BX)(CX*4), R9
 	IMULQ        R8, R9
 	ADDQ         DI, R9
-	VBROADCASTSS (R12)(CX*4), Y0
+	VBROADCASTSS (R10), Y0
 	VMOVUPS      (R9), Y1
 	VFMADD231PS  Y1, Y0, Y2
 	VMOVUPS      32(R9), Y1
@@ -664,16 +713,17 @@ entry:
 	VMOVUPS      96(R9), Y1
 	VFMADD231PS  Y1, Y0, Y5
 	ADDQ         $+1, CX
+	ADDQ         $+4, R10
 	CMPQ         CX, DX
 	JLT          entry
 
 next:
-	VMOVUPS  Y2, (R10)
-	VMOVUPS  Y3, 32(R10)
-	VMOVUPS  Y4, 64(R10)
-	VMOVUPS  Y5, 96(R10)
-	ADDQ     dstStep+56(FP), R10
-	ADDQ     initStep+64(FP), R11
+	VMOVUPS  Y2, (R11)
+	VMOVUPS  Y3, 32(R11)
+	VMOVUPS  Y4, 64(R11)
+	VMOVUPS  Y5, 96(R11)
+	ADDQ     dstStep+56(FP), R11
+	ADDQ     initStep+64(FP), R12
 	ADDQ     $-1, SI
 	CMPQ     SI, $+0
 	JGT      row
@@ -689,12 +739,12 @@ TEXT ·avx2Sum16(SB), NOSPLIT, $8-80
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
-	MOVQ     dst+0(FP), R10
-	MOVQ     init+8(FP), R11
-	MOVQ     weight+40(FP), R12
+	MOVQ     dst+0(FP), R11
+	MOVQ     init+8(FP), R12
 	MOVQ     start+24(FP), AX
 	MOVQ     index+32(FP), BX
 	MOVQ     rows+48(FP), SI
+	MOVQ     weight+40(FP), R10
 	MOVQ     src+16(FP), DI
 	MOVQ     srcStep+72(FP), R8
 	MOVLQSX  (AX), CX
@@ -702,8 +752,8 @@ TEXT ·avx2Sum16(SB), NOSPLIT, $8-80
 row:
 	ADDQ    $+4, AX
 	MOVLQSX (AX), DX
-	VMOVUPS (R11), Y2
-	VMOVUPS 32(R11), Y3
+	VMOVUPS (R12), Y2
+	VMOVUPS 32(R12), Y3
 	CMPQ    CX, DX
 	JGE     next
 
@@ -715,20 +765,21 @@ entry:
 	MOVLQSX      (BX)(CX*4), R9
 	IMULQ        R8, R9
 	ADDQ         DI, R9
-	VBROADCASTSS (R12)(CX*4), Y0
+	VBROADCASTSS (R10), Y0
 	VMOVUPS      (R9), Y1
 	VFMADD231PS  Y1, Y0, Y2
 	VMOVUPS      32(R9), Y1
 	VFMADD231PS  Y1, Y0, Y3
 	ADDQ         $+1, CX
+	ADDQ         $+4, R10
 	CMPQ         CX, DX
 	JLT          entry
 
 next:
-	VMOVUPS  Y2, (R10)
-	VMOVUPS  Y3, 32(R10)
-	ADDQ     dstStep+56(FP), R10
-	ADDQ     initStep+64(FP), R11
+	VMOVUPS  Y2, (R11)
+	VMOVUPS  Y3, 32(R11)
+	ADDQ     dstStep+56(FP), R11
+	ADDQ     initStep+64(FP), R12
 	ADDQ     $-1, SI
 	CMPQ     SI, $+0
 	JGT      row
@@ -744,12 +795,12 @@ TEXT ·avx2Sum8(SB), NOSPLIT, $8-80
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
-	MOVQ     dst+0(FP), R10
-	MOVQ     init+8(FP), R11
-	MOVQ     weight+40(FP), R12
+	MOVQ     dst+0(FP), R11
+	MOVQ     init+8(FP), R12
 	MOVQ     start+24(FP), AX
 	MOVQ     index+32(FP), BX
 	MOVQ     rows+48(FP), SI
+	MOVQ     weight+40(FP), R10
 	MOVQ     src+16(FP), DI
 	MOVQ     srcStep+72(FP), R8
 	MOVLQSX  (AX), CX
@@ -757,7 +808,7 @@ TEXT ·avx2Sum8(SB), NOSPLIT, $8-80
 row:
 	ADDQ    $+4, AX
 	MOVLQSX (AX), DX
-	VMOVUPS (R11), Y2
+	VMOVUPS (R12), Y2
 	CMPQ    CX, DX
 	JGE     next
 
@@ -769,17 +820,18 @@ entry:
 	MOVLQSX      (BX)(CX*4), R9
 	IMULQ        R8, R9
 	ADDQ         DI, R9
-	VBROADCASTSS (R12)(CX*4), Y0
+	VBROADCASTSS (R10), Y0
 	VMOVUPS      (R9), Y1
 	VFMADD231PS  Y1, Y0, Y2
 	ADDQ         $+1, CX
+	ADDQ         $+4, R10
 	CMPQ         CX, DX
 	JLT          entry
 
 next:
-	VMOVUPS  Y2, (R10)
-	ADDQ     dstStep+56(FP), R10
-	ADDQ     initStep+64(FP), R11
+	VMOVUPS  Y2, (R11)
+	ADDQ     dstStep+56(FP), R11
+	ADDQ     initStep+64(FP), R12
 	ADDQ     $-1, SI
 	CMPQ     SI, $+0
 	JGT      row
@@ -795,12 +847,12 @@ TEXT ·avx2Sum4(SB), NOSPLIT, $8-80
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
-	MOVQ     dst+0(FP), R10
-	MOVQ     init+8(FP), R11
-	MOVQ     weight+40(FP), R12
+	MOVQ     dst+0(FP), R11
+	MOVQ     init+8(FP), R12
 	MOVQ     start+24(FP), AX
 	MOVQ     index+32(FP), BX
 	MOVQ     rows+48(FP), SI
+	MOVQ     weight+40(FP), R10
 	MOVQ     src+16(FP), DI
 	MOVQ     srcStep+72(FP), R8
 	MOVLQSX  (AX), CX
@@ -808,7 +860,7 @@ TEXT ·avx2Sum4(SB), NOSPLIT, $8-80
 row:
 	ADDQ    $+4, AX
 	MOVLQSX (AX), DX
-	VMOVUPS (R11), X2
+	VMOVUPS (R12), X2
 	CMPQ    CX, DX
 	JGE     next
 
@@ -820,17 +872,18 @@ entry:
 	MOVLQSX      (BX)(CX*4), R9
 	IMULQ        R8, R9
 	ADDQ         DI, R9
-	VBROADCASTSS (R12)(CX*4), Y0
+	VBROADCASTSS (R10), Y0
 	VMOVUPS      (R9), X1
 	VFMADD231PS  Y1, Y0, Y2
 	ADDQ         $+1, CX
+	ADDQ         $+4, R10
 	CMPQ         CX, DX
 	JLT          entry
 
 next:
-	VMOVUPS  X2, (R10)
-	ADDQ     dstStep+56(FP), R10
-	ADDQ     initStep+64(FP), R11
+	VMOVUPS  X2, (R11)
+	ADDQ     dstStep+56(FP), R11
+	ADDQ     initStep+64(FP), R12
 	ADDQ     $-1, SI
 	CMPQ     SI, $+0
 	JGT      row
@@ -846,12 +899,12 @@ TEXT ·avx2Sum1(SB), NOSPLIT, $8-80
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
-	MOVQ     dst+0(FP), R10
-	MOVQ     init+8(FP), R11
-	MOVQ     weight+40(FP), R12
+	MOVQ     dst+0(FP), R11
+	MOVQ     init+8(FP), R12
 	MOVQ     start+24(FP), AX
 	MOVQ     index+32(FP), BX
 	MOVQ     rows+48(FP), SI
+	MOVQ     weight+40(FP), R10
 	MOVQ     src+16(FP), DI
 	MOVQ     srcStep+72(FP), R8
 	MOVLQSX  (AX), CX
@@ -859,7 +912,7 @@ TEXT ·avx2Sum1(SB), NOSPLIT, $8-80
 row:
 	ADDQ    $+4, AX
 	MOVLQSX (AX), DX
-	VMOVSS  (R11), X2
+	VMOVSS  (R12), X2
 	CMPQ    CX, DX
 	JGE     next
 
@@ -871,17 +924,18 @@ entry:
 	MOVLQSX      (BX)(CX*4), R9
 	IMULQ        R8, R9
 	ADDQ         DI, R9
-	VBROADCASTSS (R12)(CX*4), Y0
+	VBROADCASTSS (R10), Y0
 	VMOVSS       (R9), X1
 	VFMADD231PS  Y1, Y0, Y2
 	ADDQ         $+1, CX
+	ADDQ         $+4, R10
 	CMPQ         CX, DX
 	JLT          entry
 
 next:
-	VMOVSS   X2, (R10)
-	ADDQ     dstStep+56(FP), R10
-	ADDQ     initStep+64(FP), R11
+	VMOVSS   X2, (R11)
+	ADDQ     dstStep+56(FP), R11
+	ADDQ     initStep+64(FP), R12
 	ADDQ     $-1, SI
 	CMPQ     SI, $+0
 	JGT      row
@@ -897,11 +951,11 @@ TEXT ·avx2Dot64(SB), NOSPLIT, $8-64
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
-	MOVQ     out+0(FP), R10
 	MOVQ     a+8(FP), R11
 	MOVQ     start+24(FP), AX
 	MOVQ     index+32(FP), BX
 	MOVQ     rows+40(FP), SI
+	MOVQ     out+0(FP), R10
 	MOVQ     b+16(FP), DI
 	MOVQ     bStep+56(FP), R8
 	MOVLQSX  (AX), CX
@@ -931,7 +985,7 @@ entry:
 	MOVLQSX      (BX)(CX*4), R9
 	IMULQ        R8, R9
 	ADDQ         DI, R9
-	VMOVSS       (R10)(CX*4), X0
+	VMOVSS       (R10), X0
 	VMOVUPS      (R9), Y1
 	VFMADD231PS  Y1, Y2, Y0
 	VMOVUPS      32(R9), Y1
@@ -954,8 +1008,9 @@ entry:
 	VADDPS       X1, X0, X0
 	VMOVSHDUP    X0, X1
 	VADDSS       X1, X0, X0
-	VMOVSS       X0, (R10)(CX*4)
+	VMOVSS       X0, (R10)
 	ADDQ         $+1, CX
+	ADDQ         $+4, R10
 	CMPQ         CX, DX
 	JLT          entry
 
@@ -976,11 +1031,11 @@ TEXT ·avx2Dot32(SB), NOSPLIT, $8-64
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
-	MOVQ     out+0(FP), R10
 	MOVQ     a+8(FP), R11
 	MOVQ     start+24(FP), AX
 	MOVQ     index+32(FP), BX
 	MOVQ     rows+40(FP), SI
+	MOVQ     out+0(FP), R10
 	MOVQ     b+16(FP), DI
 	MOVQ     bStep+56(FP), R8
 	MOVLQSX  (AX), CX
@@ -1004,7 +1059,7 @@ entry:
 	MOVLQSX      (BX)(CX*4), R9
 	IMULQ        R8, R9
 	ADDQ         DI, R9
-	VMOVSS       (R10)(CX*4), X0
+	VMOVSS       (R10), X0
 	VMOVUPS      (R9), Y1
 	VFMADD231PS  Y1, Y2, Y0
 	VMOVUPS      32(R9), Y1
@@ -1019,8 +1074,9 @@ entry:
 	VADDPS       X1, X0, X0
 	VMOVSHDUP    X0, X1
 	VADDSS       X1, X0, X0
-	VMOVSS       X0, (R10)(CX*4)
+	VMOVSS       X0, (R10)
 	ADDQ         $+1, CX
+	ADDQ         $+4, R10
 	CMPQ         CX, DX
 	JLT          entry
 
@@ -1041,11 +1097,11 @@ TEXT ·avx2Dot16(SB), NOSPLIT, $8-64
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
-	MOVQ     out+0(FP), R10
 	MOVQ     a+8(FP), R11
 	MOVQ     start+24(FP), AX
 	MOVQ     index+32(FP), BX
 	MOVQ     rows+40(FP), SI
+	MOVQ     out+0(FP), R10
 	MOVQ     b+16(FP), DI
 	MOVQ     bStep+56(FP), R8
 	MOVLQSX  (AX), CX
@@ -1066,7 +1122,7 @@ entry:
 	MOVLQSX      (BX)(CX*4), R9
 	IMULQ        R8, R9
 	ADDQ         DI, R9
-	VMOVSS       (R10)(CX*4), X0
+	VMOVSS       (R10), X0
 	VMOVUPS      (R9), Y1
 	VFMADD231PS  Y1, Y2, Y0
 	VMOVUPS      32(R9), Y1
@@ -1077,8 +1133,9 @@ entry:
 	VADDPS       X1, X0, X0
 	VMOVSHDUP    X0, X1
 	VADDSS       X1, X0, X0
-	VMOVSS       X0, (R10)(CX*4)
+	VMOVSS       X0, (R10)
 	ADDQ         $+1, CX
+	ADDQ         $+4, R10
 	CMPQ         CX, DX
 	JLT          entry
 
@@ -1099,11 +1156,11 @@ TEXT ·avx2Dot8(SB), NOSPLIT, $8-64
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
-	MOVQ     out+0(FP), R10
 	MOVQ     a+8(FP), R11
 	MOVQ     start+24(FP), AX
 	MOVQ     index+32(FP), BX
 	MOVQ     rows+40(FP), SI
+	MOVQ     out+0(FP), R10
 	MOVQ     b+16(FP), DI
 	MOVQ     bStep+56(FP), R8
 	MOVLQSX  (AX), CX
@@ -1123,7 +1180,7 @@ entry:
 	MOVLQSX      (BX)(CX*4), R9
 	IMULQ        R8, R9
 	ADDQ         DI, R9
-	VMOVSS       (R10)(CX*4), X0
+	VMOVSS       (R10), X0
 	VMOVUPS      (R9), Y1
 	VFMADD231PS  Y1, Y2, Y0
 	VEXTRACTF128 $0x01, Y0, X1
@@ -1132,8 +1189,9 @@ entry:
 	VADDPS       X1, X0, X0
 	VMOVSHDUP    X0, X1
 	VADDSS       X1, X0, X0
-	VMOVSS       X0, (R10)(CX*4)
+	VMOVSS       X0, (R10)
 	ADDQ         $+1, CX
+	ADDQ         $+4, R10
 	CMPQ         CX, DX
 	JLT          entry
 
@@ -1154,11 +1212,11 @@ TEXT ·avx2Dot4(SB), NOSPLIT, $8-64
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
-	MOVQ     out+0(FP), R10
 	MOVQ     a+8(FP), R11
 	MOVQ     start+24(FP), AX
 	MOVQ     index+32(FP), BX
 	MOVQ     rows+40(FP), SI
+	MOVQ     out+0(FP), R10
 	MOVQ     b+16(FP), DI
 	MOVQ     bStep+56(FP), R8
 	MOVLQSX  (AX), CX
@@ -1178,7 +1236,7 @@ entry:
 	MOVLQSX      (BX)(CX*4), R9
 	IMULQ        R8, R9
 	ADDQ         DI, R9
-	VMOVSS       (R10)(CX*4), X0
+	VMOVSS       (R10), X0
 	VMOVUPS      (R9), X1
 	VFMADD231PS  Y1, Y2, Y0
 	VEXTRACTF128 $0x01, Y0, X1
@@ -1187,8 +1245,9 @@ entry:
 	VADDPS       X1, X0, X0
 	VMOVSHDUP    X0, X1
 	VADDSS       X1, X0, X0
-	VMOVSS       X0, (R10)(CX*4)
+	VMOVSS       X0, (R10)
 	ADDQ         $+1, CX
+	ADDQ         $+4, R10
 	CMPQ         CX, DX
 	JLT          entry
 
@@ -1209,11 +1268,11 @@ TEXT ·avx2Dot1(SB), NOSPLIT, $8-64
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
-	MOVQ     out+0(FP), R10
 	MOVQ     a+8(FP), R11
 	MOVQ     start+24(FP), AX
 	MOVQ     index+32(FP), BX
 	MOVQ     rows+40(FP), SI
+	MOVQ     out+0(FP), R10
 	MOVQ     b+16(FP), DI
 	MOVQ     bStep+56(FP), R8
 	MOVLQSX  (AX), CX
@@ -1233,7 +1292,7 @@ entry:
 	MOVLQSX      (BX)(CX*4), R9
 	IMULQ        R8, R9
 	ADDQ         DI, R9
-	VMOVSS       (R10)(CX*4), X0
+	VMOVSS       (R10), X0
 	VMOVSS       (R9), X1
 	VFMADD231PS  Y1, Y2, Y0
 	VEXTRACTF128 $0x01, Y0, X1
@@ -1242,8 +1301,9 @@ entry:
 	VADDPS       X1, X0, X0
 	VMOVSHDUP    X0, X1
 	VADDSS       X1, X0, X0
-	VMOVSS       X0, (R10)(CX*4)
+	VMOVSS       X0, (R10)
 	ADDQ         $+1, CX
+	ADDQ         $+4, R10
 	CMPQ         CX, DX
 	JLT          entry
 
@@ -1459,6 +1519,148 @@ row:
 	ADDQ    $+1, AX
 	CMPQ    AX, BX
 	JLT     row
+	VZEROUPPER
+	RET
+
+// func avx2Copy64(dst *float32, src *float32, rows int, dstStep int, srcStep int)
+// Requires: AVX
+TEXT ·avx2Copy64(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), BX
+	MOVQ rows+16(FP), CX
+	MOVQ dstStep+24(FP), DX
+	MOVQ srcStep+32(FP), SI
+
+row:
+	VMOVUPS (BX), Y0
+	VMOVUPS 32(BX), Y1
+	VMOVUPS 64(BX), Y2
+	VMOVUPS 96(BX), Y3
+	VMOVUPS 128(BX), Y4
+	VMOVUPS 160(BX), Y5
+	VMOVUPS 192(BX), Y6
+	VMOVUPS 224(BX), Y7
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	ADDQ    DX, AX
+	ADDQ    SI, BX
+	ADDQ    $-1, CX
+	CMPQ    CX, $+0
+	JGT     row
+	VZEROUPPER
+	RET
+
+// func avx2Copy32(dst *float32, src *float32, rows int, dstStep int, srcStep int)
+// Requires: AVX
+TEXT ·avx2Copy32(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), BX
+	MOVQ rows+16(FP), CX
+	MOVQ dstStep+24(FP), DX
+	MOVQ srcStep+32(FP), SI
+
+row:
+	VMOVUPS (BX), Y0
+	VMOVUPS 32(BX), Y1
+	VMOVUPS 64(BX), Y2
+	VMOVUPS 96(BX), Y3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	ADDQ    DX, AX
+	ADDQ    SI, BX
+	ADDQ    $-1, CX
+	CMPQ    CX, $+0
+	JGT     row
+	VZEROUPPER
+	RET
+
+// func avx2Copy16(dst *float32, src *float32, rows int, dstStep int, srcStep int)
+// Requires: AVX
+TEXT ·avx2Copy16(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), BX
+	MOVQ rows+16(FP), CX
+	MOVQ dstStep+24(FP), DX
+	MOVQ srcStep+32(FP), SI
+
+row:
+	VMOVUPS (BX), Y0
+	VMOVUPS 32(BX), Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	ADDQ    DX, AX
+	ADDQ    SI, BX
+	ADDQ    $-1, CX
+	CMPQ    CX, $+0
+	JGT     row
+	VZEROUPPER
+	RET
+
+// func avx2Copy8(dst *float32, src *float32, rows int, dstStep int, srcStep int)
+// Requires: AVX
+TEXT ·avx2Copy8(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), BX
+	MOVQ rows+16(FP), CX
+	MOVQ dstStep+24(FP), DX
+	MOVQ srcStep+32(FP), SI
+
+row:
+	VMOVUPS (BX), Y0
+	VMOVUPS Y0, (AX)
+	ADDQ    DX, AX
+	ADDQ    SI, BX
+	ADDQ    $-1, CX
+	CMPQ    CX, $+0
+	JGT     row
+	VZEROUPPER
+	RET
+
+// func avx2Copy4(dst *float32, src *float32, rows int, dstStep int, srcStep int)
+// Requires: AVX
+TEXT ·avx2Copy4(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), BX
+	MOVQ rows+16(FP), CX
+	MOVQ dstStep+24(FP), DX
+	MOVQ srcStep+32(FP), SI
+
+row:
+	VMOVUPS (BX), X0
+	VMOVUPS X0, (AX)
+	ADDQ    DX, AX
+	ADDQ    SI, BX
+	ADDQ    $-1, CX
+	CMPQ    CX, $+0
+	JGT     row
+	VZEROUPPER
+	RET
+
+// func avx2Copy1(dst *float32, src *float32, rows int, dstStep int, srcStep int)
+// Requires: AVX
+TEXT ·avx2Copy1(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), BX
+	MOVQ rows+16(FP), CX
+	MOVQ dstStep+24(FP), DX
+	MOVQ srcStep+32(FP), SI
+
+row:
+	VMOVSS (BX), X0
+	VMOVSS X0, (AX)
+	ADDQ   DX, AX
+	ADDQ   SI, BX
+	ADDQ   $-1, CX
+	CMPQ   CX, $+0
+	JGT    row
 	VZEROUPPER
 	RET
 

@@ -39,6 +39,15 @@ var avx512 = &set{
 		{4, avx2Move4},
 		{1, avx2Move1},
 	},
+	copyTiles: []tile[copyTile]{
+		{128, avx512Copy128},
+		{64, avx512Copy64},
+		{32, avx512Copy32},
+		{16, avx512Copy16},
+		{8, avx2Copy8},
+		{4, avx2Copy4},
+		{1, avx2Copy1},
+	},
 	each: [funcCount]eachLoop{
 		Add:         avx512Add,
 		AddScaled:   avx512AddScaled,
@@ -104,6 +113,18 @@ func avx512Move32(dst, src *float32, to, from *int32, rows, dstStep, srcStep int
 
 //go:noescape
 func avx512Move16(dst, src *float32, to, from *int32, rows, dstStep, srcStep int)
+
+//go:noescape
+func avx512Copy128(dst, src *float32, rows, dstStep, srcStep int)
+
+//go:noescape
+func avx512Copy64(dst, src *float32, rows, dstStep, srcStep int)
+
+//go:noescape
+func avx512Copy32(dst, src *float32, rows, dstStep, srcStep int)
+
+//go:noescape
+func avx512Copy16(dst, src *float32, rows, dstStep, srcStep int)
 
 //go:noescape
 func avx512Add(dst, a, b *float32, n int, p float32)

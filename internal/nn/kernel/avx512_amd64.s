@@ -25,7 +25,7 @@ DATA constants<>+76(SB)/4, $0x00000001
 GLOBL constants<>(SB), RODATA|NOPTR, $80
 
 // func avx512Mul64(c *float32, init *float32, a *float32, b *float32, m int, k int, cStep int, initStep int, aRowStep int, aColStep int, bStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Mul64(SB), NOSPLIT, $8-88
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
@@ -105,12 +105,42 @@ row5:
 	ADDQ    aRowStep+64(FP), CX
 
 row6:
-	MOVQ    BX, init+8(FP)
-	MOVQ    CX, a+16(FP)
-	MOVQ    b+24(FP), SI
-	MOVQ    k+40(FP), R8
-	MOVQ    $+0, CX
-	PCALIGN $0x20
+	MOVQ       BX, init+8(FP)
+	MOVQ       CX, a+16(FP)
+	PREFETCHT0 (BX)
+	PREFETCHT0 64(BX)
+	PREFETCHT0 128(BX)
+	PREFETCHT0 192(BX)
+	ADDQ       initStep+56(FP), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 64(BX)
+	PREFETCHT0 128(BX)
+	PREFETCHT0 192(BX)
+	ADDQ       initStep+56(FP), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 64(BX)
+	PREFETCHT0 128(BX)
+	PREFETCHT0 192(BX)
+	ADDQ       initStep+56(FP), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 64(BX)
+	PREFETCHT0 128(BX)
+	PREFETCHT0 192(BX)
+	ADDQ       initStep+56(FP), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 64(BX)
+	PREFETCHT0 128(BX)
+	PREFETCHT0 192(BX)
+	ADDQ       initStep+56(FP), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 64(BX)
+	PREFETCHT0 128(BX)
+	PREFETCHT0 192(BX)
+	ADDQ       initStep+56(FP), BX
+	MOVQ       b+24(FP), SI
+	MOVQ       k+40(FP), R8
+	MOVQ       $+0, CX
+	PCALIGN    $0x20
 
 depth:
 	VMOVUPS      (SI), Z24
@@ -205,7 +235,7 @@ done:
 	RET
 
 // func avx512Mul32(c *float32, init *float32, a *float32, b *float32, m int, k int, cStep int, initStep int, aRowStep int, aColStep int, bStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Mul32(SB), NOSPLIT, $8-88
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
@@ -273,12 +303,30 @@ row5:
 	ADDQ    aRowStep+64(FP), CX
 
 row6:
-	MOVQ    BX, init+8(FP)
-	MOVQ    CX, a+16(FP)
-	MOVQ    b+24(FP), SI
-	MOVQ    k+40(FP), R8
-	MOVQ    $+0, CX
-	PCALIGN $0x20
+	MOVQ       BX, init+8(FP)
+	MOVQ       CX, a+16(FP)
+	PREFETCHT0 (BX)
+	PREFETCHT0 64(BX)
+	ADDQ       initStep+56(FP), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 64(BX)
+	ADDQ       initStep+56(FP), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 64(BX)
+	ADDQ       initStep+56(FP), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 64(BX)
+	ADDQ       initStep+56(FP), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 64(BX)
+	ADDQ       initStep+56(FP), BX
+	PREFETCHT0 (BX)
+	PREFETCHT0 64(BX)
+	ADDQ       initStep+56(FP), BX
+	MOVQ       b+24(FP), SI
+	MOVQ       k+40(FP), R8
+	MOVQ       $+0, CX
+	PCALIGN    $0x20
 
 depth:
 	VMOVUPS      (SI), Z12
@@ -347,7 +395,7 @@ done:
 	RET
 
 // func avx512Mul16(c *float32, init *float32, a *float32, b *float32, m int, k int, cStep int, initStep int, aRowStep int, aColStep int, bStep int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Mul16(SB), NOSPLIT, $8-88
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
@@ -409,12 +457,24 @@ row5:
 	ADDQ    aRowStep+64(FP), CX
 
 row6:
-	MOVQ    BX, init+8(FP)
-	MOVQ    CX, a+16(FP)
-	MOVQ    b+24(FP), SI
-	MOVQ    k+40(FP), R8
-	MOVQ    $+0, CX
-	PCALIGN $0x20
+	MOVQ       BX, init+8(FP)
+	MOVQ       CX, a+16(FP)
+	PREFETCHT0 (BX)
+	ADDQ       initStep+56(FP), BX
+	PREFETCHT0 (BX)
+	ADDQ       initStep+56(FP), BX
+	PREFETCHT0 (BX)
+	ADDQ       initStep+56(FP), BX
+	PREFETCHT0 (BX)
+	ADDQ       initStep+56(FP), BX
+	PREFETCHT0 (BX)
+	ADDQ       initStep+56(FP), BX
+	PREFETCHT0 (BX)
+	ADDQ       initStep+56(FP), BX
+	MOVQ       b+24(FP), SI
+	MOVQ       k+40(FP), R8
+	MOVQ       $+0, CX
+	PCALIGN    $0x20
 
 depth:
 	VMOVUPS      (SI), Z6
@@ -477,12 +537,12 @@ TEXT ·avx512Sum128(SB), NOSPLIT, $8-80
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
-	MOVQ     dst+0(FP), R10
-	MOVQ     init+8(FP), R11
-	MOVQ     weight+40(FP), R12
+	MOVQ     dst+0(FP), R11
+	MOVQ     init+8(FP), R12
 	MOVQ     start+24(FP), AX
 	MOVQ     index+32(FP), BX
 	MOVQ     rows+48(FP), SI
+	MOVQ     weight+40(FP), R10
 	MOVQ     src+16(FP), DI
 	MOVQ     srcStep+72(FP), R8
 	MOVLQSX  (AX), CX
@@ -490,14 +550,14 @@ TEXT ·avx512Sum128(SB), NOSPLIT, $8-80
 row:
 	ADDQ    $+4, AX
 	MOVLQSX (AX), DX
-	VMOVUPS (R11), Z2
-	VMOVUPS 64(R11), Z3
-	VMOVUPS 128(R11), Z4
-	VMOVUPS 192(R11), Z5
-	VMOVUPS 256(R11), Z6
-	VMOVUPS 320(R11), Z7
-	VMOVUPS 384(R11), Z8
-	VMOVUPS 448(R11), Z9
+	VMOVUPS (R12), Z2
+	VMOVUPS 64(R12), Z3
+	VMOVUPS 128(R12), Z4
+	VMOVUPS 192(R12), Z5
+	VMOVUPS 256(R12), Z6
+	VMOVUPS 320(R12), Z7
+	VMOVUPS 384(R12), Z8
+	VMOVUPS 448(R12), Z9
 	CMPQ    CX, DX
 	JGE     next
 
@@ -516,7 +576,7 @@ entry:
 	MOVLQSX      (BX)(CX*4), R9
 	IMULQ        R8, R9
 	ADDQ         DI, R9
-	VBROADCASTSS (R12)(CX*4), Z0
+	VBROADCASTSS (R10), Z0
 	VMOVUPS      (R9), Z1
 	VFMADD231PS  Z1, Z0, Z2
 	VMOVUPS      64(R9), Z1
@@ -534,20 +594,21 @@ entry:
 	VMOVUPS      448(R9), Z1
 	VFMADD231PS  Z1, Z0, Z9
 	ADDQ         $+1, CX
+	ADDQ         $+4, R10
 	CMPQ         CX, DX
 	JLT          entry
 
 next:
-	VMOVUPS  Z2, (R10)
-	VMOVUPS  Z3, 64(R10)
-	VMOVUPS  Z4, 128(R10)
-	VMOVUPS  Z5, 192(R10)
-	VMOVUPS  Z6, 256(R10)
-	VMOVUPS  Z7, 320(R10)
-	VMOVUPS  Z8, 384(R10)
-	VMOVUPS  Z9, 448(R10)
-	ADDQ     dstStep+56(FP), R10
-	ADDQ     initStep+64(FP), R11
+	VMOVUPS  Z2, (R11)
+	VMOVUPS  Z3, 64(R11)
+	VMOVUPS  Z4, 128(R11)
+	VMOVUPS  Z5, 192(R11)
+	VMOVUPS  Z6, 256(R11)
+	VMOVUPS  Z7, 320(R11)
+	VMOVUPS  Z8, 384(R11)
+	VMOVUPS  Z9, 448(R11)
+	ADDQ     dstStep+56(FP), R11
+	ADDQ     initStep+64(FP), R12
 	ADDQ     $-1, SI
 	CMPQ     SI, $+0
 	JGT      row
@@ -563,12 +624,12 @@ TEXT ·avx512Sum64(SB), NOSPLIT, $8-80
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
-	MOVQ     dst+0(FP), R10
-	MOVQ     init+8(FP), R11
-	MOVQ     weight+40(FP), R12
+	MOVQ     dst+0(FP), R11
+	MOVQ     init+8(FP), R12
 	MOVQ     start+24(FP), AX
 	MOVQ     index+32(FP), BX
 	MOVQ     rows+48(FP), SI
+	MOVQ     weight+40(FP), R10
 	MOVQ     src+16(FP), DI
 	MOVQ     srcStep+72(FP), R8
 	MOVLQSX  (AX), CX
@@ -576,10 +637,10 @@ TEXT ·avx512Sum64(SB), NOSPLIT, $8-80
 row:
 	ADDQ    $+4, AX
 	MOVLQSX (AX), DX
-	VMOVUPS (R11), Z2
-	VMOVUPS 64(R11), Z3
-	VMOVUPS 128(R11), Z4
-	VMOVUPS 192(R11), Z5
+	VMOVUPS (R12), Z2
+	VMOVUPS 64(R12), Z3
+	VMOVUPS 128(R12), Z4
+	VMOVUPS 192(R12), Z5
 	CMPQ    CX, DX
 	JGE     next
 
@@ -594,7 +655,7 @@ entry:
 	MOVLQSX      (BX)(CX*4), R9
 	IMULQ        R8, R9
 	ADDQ         DI, R9
-	VBROADCASTSS (R12)(CX*4), Z0
+	VBROADCASTSS (R10), Z0
 	VMOVUPS      (R9), Z1
 	VFMADD231PS  Z1, Z0, Z2
 	VMOVUPS      64(R9), Z1
@@ -604,16 +665,17 @@ entry:
 	VMOVUPS      192(R9), Z1
 	VFMADD231PS  Z1, Z0, Z5
 	ADDQ         $+1, CX
+	ADDQ         $+4, R10
 	CMPQ         CX, DX
 	JLT          entry
 
 next:
-	VMOVUPS  Z2, (R10)
-	VMOVUPS  Z3, 64(R10)
-	VMOVUPS  Z4, 128(R10)
-	VMOVUPS  Z5, 192(R10)
-	ADDQ     dstStep+56(FP), R10
-	ADDQ     initStep+64(FP), R11
+	VMOVUPS  Z2, (R11)
+	VMOVUPS  Z3, 64(R11)
+	VMOVUPS  Z4, 128(R11)
+	VMOVUPS  Z5, 192(R11)
+	ADDQ     dstStep+56(FP), R11
+	ADDQ     initStep+64(FP), R12
 	ADDQ     $-1, SI
 	CMPQ     SI, $+0
 	JGT      row
@@ -629,12 +691,12 @@ TEXT ·avx512Sum32(SB), NOSPLIT, $8-80
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
-	MOVQ     dst+0(FP), R10
-	MOVQ     init+8(FP), R11
-	MOVQ     weight+40(FP), R12
+	MOVQ     dst+0(FP), R11
+	MOVQ     init+8(FP), R12
 	MOVQ     start+24(FP), AX
 	MOVQ     index+32(FP), BX
 	MOVQ     rows+48(FP), SI
+	MOVQ     weight+40(FP), R10
 	MOVQ     src+16(FP), DI
 	MOVQ     srcStep+72(FP), R8
 	MOVLQSX  (AX), CX
@@ -642,8 +704,8 @@ TEXT ·avx512Sum32(SB), NOSPLIT, $8-80
 row:
 	ADDQ    $+4, AX
 	MOVLQSX (AX), DX
-	VMOVUPS (R11), Z2
-	VMOVUPS 64(R11), Z3
+	VMOVUPS (R12), Z2
+	VMOVUPS 64(R12), Z3
 	CMPQ    CX, DX
 	JGE     next
 
@@ -656,20 +718,21 @@ entry:
 	MOVLQSX      (BX)(CX*4), R9
 	IMULQ        R8, R9
 	ADDQ         DI, R9
-	VBROADCASTSS (R12)(CX*4), Z0
+	VBROADCASTSS (R10), Z0
 	VMOVUPS      (R9), Z1
 	VFMADD231PS  Z1, Z0, Z2
 	VMOVUPS      64(R9), Z1
 	VFMADD231PS  Z1, Z0, Z3
 	ADDQ         $+1, CX
+	ADDQ         $+4, R10
 	CMPQ         CX, DX
 	JLT          entry
 
 next:
-	VMOVUPS  Z2, (R10)
-	VMOVUPS  Z3, 64(R10)
-	ADDQ     dstStep+56(FP), R10
-	ADDQ     initStep+64(FP), R11
+	VMOVUPS  Z2, (R11)
+	VMOVUPS  Z3, 64(R11)
+	ADDQ     dstStep+56(FP), R11
+	ADDQ     initStep+64(FP), R12
 	ADDQ     $-1, SI
 	CMPQ     SI, $+0
 	JGT      row
@@ -685,12 +748,12 @@ TEXT ·avx512Sum16(SB), NOSPLIT, $8-80
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
-	MOVQ     dst+0(FP), R10
-	MOVQ     init+8(FP), R11
-	MOVQ     weight+40(FP), R12
+	MOVQ     dst+0(FP), R11
+	MOVQ     init+8(FP), R12
 	MOVQ     start+24(FP), AX
 	MOVQ     index+32(FP), BX
 	MOVQ     rows+48(FP), SI
+	MOVQ     weight+40(FP), R10
 	MOVQ     src+16(FP), DI
 	MOVQ     srcStep+72(FP), R8
 	MOVLQSX  (AX), CX
@@ -698,7 +761,7 @@ TEXT ·avx512Sum16(SB), NOSPLIT, $8-80
 row:
 	ADDQ    $+4, AX
 	MOVLQSX (AX), DX
-	VMOVUPS (R11), Z2
+	VMOVUPS (R12), Z2
 	CMPQ    CX, DX
 	JGE     next
 
@@ -710,17 +773,18 @@ entry:
 	MOVLQSX      (BX)(CX*4), R9
 	IMULQ        R8, R9
 	ADDQ         DI, R9
-	VBROADCASTSS (R12)(CX*4), Z0
+	VBROADCASTSS (R10), Z0
 	VMOVUPS      (R9), Z1
 	VFMADD231PS  Z1, Z0, Z2
 	ADDQ         $+1, CX
+	ADDQ         $+4, R10
 	CMPQ         CX, DX
 	JLT          entry
 
 next:
-	VMOVUPS  Z2, (R10)
-	ADDQ     dstStep+56(FP), R10
-	ADDQ     initStep+64(FP), R11
+	VMOVUPS  Z2, (R11)
+	ADDQ     dstStep+56(FP), R11
+	ADDQ     initStep+64(FP), R12
 	ADDQ     $-1, SI
 	CMPQ     SI, $+0
 	JGT      row
@@ -736,11 +800,11 @@ TEXT ·avx512Dot128(SB), NOSPLIT, $8-64
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
-	MOVQ     out+0(FP), R10
 	MOVQ     a+8(FP), R11
 	MOVQ     start+24(FP), AX
 	MOVQ     index+32(FP), BX
 	MOVQ     rows+40(FP), SI
+	MOVQ     out+0(FP), R10
 	MOVQ     b+16(FP), DI
 	MOVQ     bStep+56(FP), R8
 	MOVLQSX  (AX), CX
@@ -774,7 +838,7 @@ entry:
 	MOVLQSX       (BX)(CX*4), R9
 	IMULQ         R8, R9
 	ADDQ          DI, R9
-	VMOVSS        (R10)(CX*4), X0
+	VMOVSS        (R10), X0
 	VMOVUPS       (R9), Z1
 	VFMADD231PS   Z1, Z2, Z0
 	VMOVUPS       64(R9), Z1
@@ -799,8 +863,9 @@ entry:
 	VADDPS        X1, X0, X0
 	VMOVSHDUP     X0, X1
 	VADDSS        X1, X0, X0
-	VMOVSS        X0, (R10)(CX*4)
+	VMOVSS        X0, (R10)
 	ADDQ          $+1, CX
+	ADDQ          $+4, R10
 	CMPQ          CX, DX
 	JLT           entry
 
@@ -821,11 +886,11 @@ TEXT ·avx512Dot64(SB), NOSPLIT, $8-64
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
-	MOVQ     out+0(FP), R10
 	MOVQ     a+8(FP), R11
 	MOVQ     start+24(FP), AX
 	MOVQ     index+32(FP), BX
 	MOVQ     rows+40(FP), SI
+	MOVQ     out+0(FP), R10
 	MOVQ     b+16(FP), DI
 	MOVQ     bStep+56(FP), R8
 	MOVLQSX  (AX), CX
@@ -851,7 +916,7 @@ entry:
 	MOVLQSX       (BX)(CX*4), R9
 	IMULQ         R8, R9
 	ADDQ          DI, R9
-	VMOVSS        (R10)(CX*4), X0
+	VMOVSS        (R10), X0
 	VMOVUPS       (R9), Z1
 	VFMADD231PS   Z1, Z2, Z0
 	VMOVUPS       64(R9), Z1
@@ -868,8 +933,9 @@ entry:
 	VADDPS        X1, X0, X0
 	VMOVSHDUP     X0, X1
 	VADDSS        X1, X0, X0
-	VMOVSS        X0, (R10)(CX*4)
+	VMOVSS        X0, (R10)
 	ADDQ          $+1, CX
+	ADDQ          $+4, R10
 	CMPQ          CX, DX
 	JLT           entry
 
@@ -890,11 +956,11 @@ TEXT ·avx512Dot32(SB), NOSPLIT, $8-64
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
-	MOVQ     out+0(FP), R10
 	MOVQ     a+8(FP), R11
 	MOVQ     start+24(FP), AX
 	MOVQ     index+32(FP), BX
 	MOVQ     rows+40(FP), SI
+	MOVQ     out+0(FP), R10
 	MOVQ     b+16(FP), DI
 	MOVQ     bStep+56(FP), R8
 	MOVLQSX  (AX), CX
@@ -916,7 +982,7 @@ entry:
 	MOVLQSX       (BX)(CX*4), R9
 	IMULQ         R8, R9
 	ADDQ          DI, R9
-	VMOVSS        (R10)(CX*4), X0
+	VMOVSS        (R10), X0
 	VMOVUPS       (R9), Z1
 	VFMADD231PS   Z1, Z2, Z0
 	VMOVUPS       64(R9), Z1
@@ -929,8 +995,9 @@ entry:
 	VADDPS        X1, X0, X0
 	VMOVSHDUP     X0, X1
 	VADDSS        X1, X0, X0
-	VMOVSS        X0, (R10)(CX*4)
+	VMOVSS        X0, (R10)
 	ADDQ          $+1, CX
+	ADDQ          $+4, R10
 	CMPQ          CX, DX
 	JLT           entry
 
@@ -951,11 +1018,11 @@ TEXT ·avx512Dot16(SB), NOSPLIT, $8-64
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
-	MOVQ     out+0(FP), R10
 	MOVQ     a+8(FP), R11
 	MOVQ     start+24(FP), AX
 	MOVQ     index+32(FP), BX
 	MOVQ     rows+40(FP), SI
+	MOVQ     out+0(FP), R10
 	MOVQ     b+16(FP), DI
 	MOVQ     bStep+56(FP), R8
 	MOVLQSX  (AX), CX
@@ -975,7 +1042,7 @@ entry:
 	MOVLQSX       (BX)(CX*4), R9
 	IMULQ         R8, R9
 	ADDQ          DI, R9
-	VMOVSS        (R10)(CX*4), X0
+	VMOVSS        (R10), X0
 	VMOVUPS       (R9), Z1
 	VFMADD231PS   Z1, Z2, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
@@ -986,8 +1053,9 @@ entry:
 	VADDPS        X1, X0, X0
 	VMOVSHDUP     X0, X1
 	VADDSS        X1, X0, X0
-	VMOVSS        X0, (R10)(CX*4)
+	VMOVSS        X0, (R10)
 	ADDQ          $+1, CX
+	ADDQ          $+4, R10
 	CMPQ          CX, DX
 	JLT           entry
 
@@ -1149,6 +1217,108 @@ row:
 	ADDQ    $+1, AX
 	CMPQ    AX, BX
 	JLT     row
+	VZEROUPPER
+	RET
+
+// func avx512Copy128(dst *float32, src *float32, rows int, dstStep int, srcStep int)
+// Requires: AVX, AVX512F
+TEXT ·avx512Copy128(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), BX
+	MOVQ rows+16(FP), CX
+	MOVQ dstStep+24(FP), DX
+	MOVQ srcStep+32(FP), SI
+
+row:
+	VMOVUPS (BX), Z0
+	VMOVUPS 64(BX), Z1
+	VMOVUPS 128(BX), Z2
+	VMOVUPS 192(BX), Z3
+	VMOVUPS 256(BX), Z4
+	VMOVUPS 320(BX), Z5
+	VMOVUPS 384(BX), Z6
+	VMOVUPS 448(BX), Z7
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	ADDQ    DX, AX
+	ADDQ    SI, BX
+	ADDQ    $-1, CX
+	CMPQ    CX, $+0
+	JGT     row
+	VZEROUPPER
+	RET
+
+// func avx512Copy64(dst *float32, src *float32, rows int, dstStep int, srcStep int)
+// Requires: AVX, AVX512F
+TEXT ·avx512Copy64(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), BX
+	MOVQ rows+16(FP), CX
+	MOVQ dstStep+24(FP), DX
+	MOVQ srcStep+32(FP), SI
+
+row:
+	VMOVUPS (BX), Z0
+	VMOVUPS 64(BX), Z1
+	VMOVUPS 128(BX), Z2
+	VMOVUPS 192(BX), Z3
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    DX, AX
+	ADDQ    SI, BX
+	ADDQ    $-1, CX
+	CMPQ    CX, $+0
+	JGT     row
+	VZEROUPPER
+	RET
+
+// func avx512Copy32(dst *float32, src *float32, rows int, dstStep int, srcStep int)
+// Requires: AVX, AVX512F
+TEXT ·avx512Copy32(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), BX
+	MOVQ rows+16(FP), CX
+	MOVQ dstStep+24(FP), DX
+	MOVQ srcStep+32(FP), SI
+
+row:
+	VMOVUPS (BX), Z0
+	VMOVUPS 64(BX), Z1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	ADDQ    DX, AX
+	ADDQ    SI, BX
+	ADDQ    $-1, CX
+	CMPQ    CX, $+0
+	JGT     row
+	VZEROUPPER
+	RET
+
+// func avx512Copy16(dst *float32, src *float32, rows int, dstStep int, srcStep int)
+// Requires: AVX, AVX512F
+TEXT ·avx512Copy16(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), BX
+	MOVQ rows+16(FP), CX
+	MOVQ dstStep+24(FP), DX
+	MOVQ srcStep+32(FP), SI
+
+row:
+	VMOVUPS (BX), Z0
+	VMOVUPS Z0, (AX)
+	ADDQ    DX, AX
+	ADDQ    SI, BX
+	ADDQ    $-1, CX
+	CMPQ    CX, $+0
+	JGT     row
 	VZEROUPPER
 	RET
 

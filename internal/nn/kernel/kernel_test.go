@@ -31,7 +31,7 @@ func TestEverySetAgreesWithTheReference(t *testing.T) {
 }
 
 // Small whole numbers multiply and add without rounding, so the result must be exact. The sizes cross every block
-// boundary, and make Mul copy a, b, both and neither.
+// boundary, and some make Mul copy a.
 func TestMulAcrossBlocks(t *testing.T) {
 	whole := func(rows, cols int) Matrix {
 		m, r := Dense(make([]float32, rows*cols), rows, cols), rand.New(rand.NewPCG(uint64(rows), uint64(cols)))
@@ -41,11 +41,16 @@ func TestMulAcrossBlocks(t *testing.T) {
 		return m
 	}
 	eachSet(t, func(t *testing.T, s *set) {
-		for _, size := range [][3]int{{blockRows + 85, blockCols + 29, blockDepth + 21}, {5, 130, 300}, {50, 70, 200}, {200, 1, 9}} {
+		for _, size := range [][3]int{{blockRows + 85, 2*PackCols + 29, blockDepth + 21}, {5, 130, 300}, {50, 70, 200}, {200, 1, 9}} {
 			m, n, k := size[0], size[1], size[2]
 			for _, a := range []Matrix{whole(m, k), whole(k, m).T()} {
 				b, c := whole(k, n), whole(m, n)
 				s.mul(c, Zero, a, b)
+				packed, again := make([]float32, k*n), whole(m, n)
+				s.pack(packed, b)
+				if s.mulPacked(again, Zero, a, packed); !slices.Equal(again.Data, c.Data) {
+					t.Fatalf("%v: packing changes the product", size)
+				}
 				for at := 0; at < m*n; at += 11 {
 					var want float32
 					for p := range k {
@@ -115,6 +120,7 @@ func TestABrokenSetIsNeverChosen(t *testing.T) {
 			s := *good
 			s.mulTiles, s.sumTiles = slices.Clone(s.mulTiles), slices.Clone(s.sumTiles)
 			s.dotTiles, s.moveTiles = slices.Clone(s.dotTiles), slices.Clone(s.moveTiles)
+			s.copyTiles = slices.Clone(s.copyTiles)
 			broken[fmt.Sprint(name, i)] = &s
 			return &s
 		}
@@ -124,6 +130,7 @@ func TestABrokenSetIsNeverChosen(t *testing.T) {
 		for i := range good.sumTiles {
 			damage("sum", i).sumTiles[i].run = func(_, _, _ *float32, _, _ *int32, _ *float32, _, _, _, _ int) {}
 			damage("dots", i).dotTiles[i].run = func(_, _, _ *float32, _, _ *int32, _, _, _ int) {}
+			damage("copy", i).copyTiles[i].run = func(_, _ *float32, _, _, _ int) {}
 			damage("move", i).moveTiles[i].run = func(_, _ *float32, _, _ *int32, _, _, _ int) {}
 		}
 		for f := range good.each {
@@ -142,12 +149,12 @@ func TestABrokenSetIsNeverChosen(t *testing.T) {
 
 func TestBadBoundsNeverReachAssembly(t *testing.T) {
 	m := func(rows, cols int) Matrix { return Dense(make([]float32, rows*cols), rows, cols) }
-	pattern, _ := NewSparse(2, 3, []int32{0, 1}, []int32{2, 2})
+	pattern, _ := SparseOf(2, 3, []int32{0, 1}, []int32{2, 2})
 	for name, call := range map[string]func(){
 		"unequal depth":  func() { Mul(m(2, 2), Zero, m(2, 3), m(2, 2)) },
 		"short data":     func() { Mul(m(2, 2), Zero, m(1, 2).Slice(0, 2), m(2, 2)) },
 		"transposed b":   func() { Mul(m(2, 2), Zero, m(2, 2), m(2, 2).T()) },
-		"column outside": func() { NewSparse(2, 3, []int32{0}, []int32{3}) },
+		"column outside": func() { SparseOf(2, 3, []int32{0}, []int32{3}) },
 		"short source":   func() { pattern.Sum(m(2, 4), Zero, 0, make([]float32, 2), m(2, 4)) },
 		"few weights":    func() { pattern.Sum(m(2, 4), Zero, 0, make([]float32, 1), m(3, 4)) },
 		"rows past end":  func() { pattern.Sum(m(2, 4), Zero, 1, make([]float32, 2), m(3, 4)) },

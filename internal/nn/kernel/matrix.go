@@ -38,36 +38,59 @@ func (m Matrix) Columns(lo, hi int) Matrix { return m.T().Slice(lo, hi).T() }
 // Row is row i of a matrix whose columns are adjacent.
 func (m Matrix) Row(i int) []float32 { return m.Data[i*m.RowStep:][:m.Cols] }
 
-// Copy sets dst, whose columns are adjacent, to src.
-func Copy(dst, src Matrix) {
+// copyTile sets rows of dst, as wide as the tile, to those of src.
+type copyTile func(dst, src *float32, rows, dstStep, srcStep int)
+
+// Copy sets dst, whose columns are adjacent, to src, which may be Zero but must not overlap dst unless it is dst.
+func Copy(dst, src Matrix) { active().copy(dst, src) }
+
+func (s *set) copy(dst, src Matrix) {
+	dst.requireRows(dst.Rows, dst.Cols)
+	if src.Data != nil {
+		src.require(dst.Rows, dst.Cols)
+	}
 	switch {
-	case dst.Cols == 0:
+	case dst.Rows == 0 || dst.Cols == 0:
+	case src.Data != nil && src.ColStep != 1:
+		copyTransposed(dst, src)
+	case s.copyTiles != nil:
+		for j := 0; j < dst.Cols; {
+			t := widest(s.copyTiles, dst.Cols-j)
+			from, fromStep := src.start(j)
+			t.run(&dst.Data[j], from, dst.Rows, 4*dst.RowStep, fromStep)
+			j += t.width
+		}
 	case src.Data == nil:
 		for i := range dst.Rows {
 			clear(dst.Row(i))
 		}
-	case src.ColStep == 1:
+	default:
 		for i := range dst.Rows {
 			copy(dst.Row(i), src.Row(i))
 		}
-	default:
-		copyTransposed(dst, src)
 	}
 }
 
 // copyTransposed works in strips, so that the cache lines it reads across are used up before they are evicted.
 func copyTransposed(dst, src Matrix) {
-	const strip = 8
+	const strip = 32
+	if dst.Cols < dst.Rows && dst.Cols < 16 { // the inner loop should be the long one
+		dst, src = dst.T(), src.T()
+	}
 	for lo := 0; lo < dst.Cols; lo += strip {
-		hi := min(lo+strip, dst.Cols)
 		for i := range dst.Rows {
-			at := i*src.RowStep + lo*src.ColStep
-			row := dst.Row(i)[lo:hi]
-			for j := range row {
-				row[j] = src.Data[at]
-				at += src.ColStep
-			}
+			copyStrided(dst.Data[i*dst.RowStep+lo*dst.ColStep:], src.Data[i*src.RowStep+lo*src.ColStep:],
+				dst.ColStep, src.ColStep, min(strip, dst.Cols-lo))
 		}
+	}
+}
+
+// copyStrided is kept out of line so that its loop has the registers to itself.
+//
+//go:noinline
+func copyStrided(dst, src []float32, dstStep, srcStep, n int) {
+	for to, from := 0, 0; n > 0; to, from, n = to+dstStep, from+srcStep, n-1 {
+		dst[to] = src[from]
 	}
 }
 

@@ -34,6 +34,14 @@ var neon = &set{
 		{4, neonMove4},
 		{1, neonMove1},
 	},
+	copyTiles: []tile[copyTile]{
+		{64, neonCopy64},
+		{32, neonCopy32},
+		{16, neonCopy16},
+		{8, neonCopy8},
+		{4, neonCopy4},
+		{1, neonCopy1},
+	},
 	each: [funcCount]eachLoop{
 		Add:         neonAdd,
 		AddScaled:   neonAddScaled,
@@ -120,6 +128,24 @@ func neonMove4(dst, src *float32, to, from *int32, rows, dstStep, srcStep int)
 
 //go:noescape
 func neonMove1(dst, src *float32, to, from *int32, rows, dstStep, srcStep int)
+
+//go:noescape
+func neonCopy64(dst, src *float32, rows, dstStep, srcStep int)
+
+//go:noescape
+func neonCopy32(dst, src *float32, rows, dstStep, srcStep int)
+
+//go:noescape
+func neonCopy16(dst, src *float32, rows, dstStep, srcStep int)
+
+//go:noescape
+func neonCopy8(dst, src *float32, rows, dstStep, srcStep int)
+
+//go:noescape
+func neonCopy4(dst, src *float32, rows, dstStep, srcStep int)
+
+//go:noescape
+func neonCopy1(dst, src *float32, rows, dstStep, srcStep int)
 
 //go:noescape
 func neonAdd(dst, a, b *float32, n int, p float32)

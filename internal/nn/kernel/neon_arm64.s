@@ -91,6 +91,24 @@ row5:
 row6:
 	MOVD R2, init+8(FP)
 	MOVD R3, a+16(FP)
+	PRFM 0(R2), PLDL1KEEP
+	MOVD initStep+56(FP), R0
+	ADD R0, R2
+	PRFM 0(R2), PLDL1KEEP
+	MOVD initStep+56(FP), R0
+	ADD R0, R2
+	PRFM 0(R2), PLDL1KEEP
+	MOVD initStep+56(FP), R0
+	ADD R0, R2
+	PRFM 0(R2), PLDL1KEEP
+	MOVD initStep+56(FP), R0
+	ADD R0, R2
+	PRFM 0(R2), PLDL1KEEP
+	MOVD initStep+56(FP), R0
+	ADD R0, R2
+	PRFM 0(R2), PLDL1KEEP
+	MOVD initStep+56(FP), R0
+	ADD R0, R2
 	MOVD b+24(FP), R5
 	MOVD k+40(FP), R7
 	MOVD $0, R3
@@ -274,6 +292,24 @@ row5:
 row6:
 	MOVD R2, init+8(FP)
 	MOVD R3, a+16(FP)
+	PRFM 0(R2), PLDL1KEEP
+	MOVD initStep+56(FP), R0
+	ADD R0, R2
+	PRFM 0(R2), PLDL1KEEP
+	MOVD initStep+56(FP), R0
+	ADD R0, R2
+	PRFM 0(R2), PLDL1KEEP
+	MOVD initStep+56(FP), R0
+	ADD R0, R2
+	PRFM 0(R2), PLDL1KEEP
+	MOVD initStep+56(FP), R0
+	ADD R0, R2
+	PRFM 0(R2), PLDL1KEEP
+	MOVD initStep+56(FP), R0
+	ADD R0, R2
+	PRFM 0(R2), PLDL1KEEP
+	MOVD initStep+56(FP), R0
+	ADD R0, R2
 	MOVD b+24(FP), R5
 	MOVD k+40(FP), R7
 	MOVD $0, R3
@@ -425,6 +461,24 @@ row5:
 row6:
 	MOVD R2, init+8(FP)
 	MOVD R3, a+16(FP)
+	PRFM 0(R2), PLDL1KEEP
+	MOVD initStep+56(FP), R0
+	ADD R0, R2
+	PRFM 0(R2), PLDL1KEEP
+	MOVD initStep+56(FP), R0
+	ADD R0, R2
+	PRFM 0(R2), PLDL1KEEP
+	MOVD initStep+56(FP), R0
+	ADD R0, R2
+	PRFM 0(R2), PLDL1KEEP
+	MOVD initStep+56(FP), R0
+	ADD R0, R2
+	PRFM 0(R2), PLDL1KEEP
+	MOVD initStep+56(FP), R0
+	ADD R0, R2
+	PRFM 0(R2), PLDL1KEEP
+	MOVD initStep+56(FP), R0
+	ADD R0, R2
 	MOVD b+24(FP), R5
 	MOVD k+40(FP), R7
 	MOVD $0, R3
@@ -563,6 +617,24 @@ row5:
 row6:
 	MOVD R2, init+8(FP)
 	MOVD R3, a+16(FP)
+	PRFM 0(R2), PLDL1KEEP
+	MOVD initStep+56(FP), R0
+	ADD R0, R2
+	PRFM 0(R2), PLDL1KEEP
+	MOVD initStep+56(FP), R0
+	ADD R0, R2
+	PRFM 0(R2), PLDL1KEEP
+	MOVD initStep+56(FP), R0
+	ADD R0, R2
+	PRFM 0(R2), PLDL1KEEP
+	MOVD initStep+56(FP), R0
+	ADD R0, R2
+	PRFM 0(R2), PLDL1KEEP
+	MOVD initStep+56(FP), R0
+	ADD R0, R2
+	PRFM 0(R2), PLDL1KEEP
+	MOVD initStep+56(FP), R0
+	ADD R0, R2
 	MOVD b+24(FP), R5
 	MOVD k+40(FP), R7
 	MOVD $0, R3
@@ -632,12 +704,12 @@ done:
 
 // func neonSum64(dst, init, src *float32, start, index *int32, weight *float32, rows, dstStep, initStep, srcStep int)
 TEXT ·neonSum64(SB), NOSPLIT, $0-80
-	MOVD dst+0(FP), R9
-	MOVD init+8(FP), R10
-	MOVD weight+40(FP), R11
+	MOVD dst+0(FP), R10
+	MOVD init+8(FP), R11
 	MOVD start+24(FP), R1
 	MOVD index+32(FP), R2
 	MOVD rows+48(FP), R5
+	MOVD weight+40(FP), R9
 	MOVD src+16(FP), R6
 	MOVD srcStep+72(FP), R7
 	MOVW 0(R1), R3
@@ -645,22 +717,22 @@ TEXT ·neonSum64(SB), NOSPLIT, $0-80
 row:
 	ADD $4, R1
 	MOVW 0(R1), R4
-	FMOVQ 0(R10), F2
-	FMOVQ 16(R10), F3
-	FMOVQ 32(R10), F4
-	FMOVQ 48(R10), F5
-	FMOVQ 64(R10), F6
-	FMOVQ 80(R10), F7
-	FMOVQ 96(R10), F8
-	FMOVQ 112(R10), F9
-	FMOVQ 128(R10), F10
-	FMOVQ 144(R10), F11
-	FMOVQ 160(R10), F12
-	FMOVQ 176(R10), F13
-	FMOVQ 192(R10), F14
-	FMOVQ 208(R10), F15
-	FMOVQ 224(R10), F16
-	FMOVQ 240(R10), F17
+	FMOVQ 0(R11), F2
+	FMOVQ 16(R11), F3
+	FMOVQ 32(R11), F4
+	FMOVQ 48(R11), F5
+	FMOVQ 64(R11), F6
+	FMOVQ 80(R11), F7
+	FMOVQ 96(R11), F8
+	FMOVQ 112(R11), F9
+	FMOVQ 128(R11), F10
+	FMOVQ 144(R11), F11
+	FMOVQ 160(R11), F12
+	FMOVQ 176(R11), F13
+	FMOVQ 192(R11), F14
+	FMOVQ 208(R11), F15
+	FMOVQ 224(R11), F16
+	FMOVQ 240(R11), F17
 	CMP R4, R3
 	BGE next
 
@@ -677,8 +749,7 @@ entry:
 	MOVW 0(R0), R8
 	MUL R7, R8
 	ADD R6, R8
-	ADD R3<<2, R11, R0
-	VLD1R (R0), [V0.S4]
+	VLD1R (R9), [V0.S4]
 	FMOVQ 0(R8), F1
 	VFMLA V1.S4, V0.S4, V2.S4
 	FMOVQ 16(R8), F1
@@ -712,30 +783,31 @@ entry:
 	FMOVQ 240(R8), F1
 	VFMLA V1.S4, V0.S4, V17.S4
 	ADD $1, R3
+	ADD $4, R9
 	CMP R4, R3
 	BLT entry
 
 next:
-	FMOVQ F2, 0(R9)
-	FMOVQ F3, 16(R9)
-	FMOVQ F4, 32(R9)
-	FMOVQ F5, 48(R9)
-	FMOVQ F6, 64(R9)
-	FMOVQ F7, 80(R9)
-	FMOVQ F8, 96(R9)
-	FMOVQ F9, 112(R9)
-	FMOVQ F10, 128(R9)
-	FMOVQ F11, 144(R9)
-	FMOVQ F12, 160(R9)
-	FMOVQ F13, 176(R9)
-	FMOVQ F14, 192(R9)
-	FMOVQ F15, 208(R9)
-	FMOVQ F16, 224(R9)
-	FMOVQ F17, 240(R9)
+	FMOVQ F2, 0(R10)
+	FMOVQ F3, 16(R10)
+	FMOVQ F4, 32(R10)
+	FMOVQ F5, 48(R10)
+	FMOVQ F6, 64(R10)
+	FMOVQ F7, 80(R10)
+	FMOVQ F8, 96(R10)
+	FMOVQ F9, 112(R10)
+	FMOVQ F10, 128(R10)
+	FMOVQ F11, 144(R10)
+	FMOVQ F12, 160(R10)
+	FMOVQ F13, 176(R10)
+	FMOVQ F14, 192(R10)
+	FMOVQ F15, 208(R10)
+	FMOVQ F16, 224(R10)
+	FMOVQ F17, 240(R10)
 	MOVD dstStep+56(FP), R0
-	ADD R0, R9
-	MOVD initStep+64(FP), R0
 	ADD R0, R10
+	MOVD initStep+64(FP), R0
+	ADD R0, R11
 	SUB $1, R5
 	CMP $0, R5
 	BGT row
@@ -743,12 +815,12 @@ next:
 
 // func neonSum32(dst, init, src *float32, start, index *int32, weight *float32, rows, dstStep, initStep, srcStep int)
 TEXT ·neonSum32(SB), NOSPLIT, $0-80
-	MOVD dst+0(FP), R9
-	MOVD init+8(FP), R10
-	MOVD weight+40(FP), R11
+	MOVD dst+0(FP), R10
+	MOVD init+8(FP), R11
 	MOVD start+24(FP), R1
 	MOVD index+32(FP), R2
 	MOVD rows+48(FP), R5
+	MOVD weight+40(FP), R9
 	MOVD src+16(FP), R6
 	MOVD srcStep+72(FP), R7
 	MOVW 0(R1), R3
@@ -756,14 +828,14 @@ TEXT ·neonSum32(SB), NOSPLIT, $0-80
 row:
 	ADD $4, R1
 	MOVW 0(R1), R4
-	FMOVQ 0(R10), F2
-	FMOVQ 16(R10), F3
-	FMOVQ 32(R10), F4
-	FMOVQ 48(R10), F5
-	FMOVQ 64(R10), F6
-	FMOVQ 80(R10), F7
-	FMOVQ 96(R10), F8
-	FMOVQ 112(R10), F9
+	FMOVQ 0(R11), F2
+	FMOVQ 16(R11), F3
+	FMOVQ 32(R11), F4
+	FMOVQ 48(R11), F5
+	FMOVQ 64(R11), F6
+	FMOVQ 80(R11), F7
+	FMOVQ 96(R11), F8
+	FMOVQ 112(R11), F9
 	CMP R4, R3
 	BGE next
 
@@ -778,8 +850,7 @@ entry:
 	MOVW 0(R0), R8
 	MUL R7, R8
 	ADD R6, R8
-	ADD R3<<2, R11, R0
-	VLD1R (R0), [V0.S4]
+	VLD1R (R9), [V0.S4]
 	FMOVQ 0(R8), F1
 	VFMLA V1.S4, V0.S4, V2.S4
 	FMOVQ 16(R8), F1
@@ -797,22 +868,23 @@ entry:
 	FMOVQ 112(R8), F1
 	VFMLA V1.S4, V0.S4, V9.S4
 	ADD $1, R3
+	ADD $4, R9
 	CMP R4, R3
 	BLT entry
 
 next:
-	FMOVQ F2, 0(R9)
-	FMOVQ F3, 16(R9)
-	FMOVQ F4, 32(R9)
-	FMOVQ F5, 48(R9)
-	FMOVQ F6, 64(R9)
-	FMOVQ F7, 80(R9)
-	FMOVQ F8, 96(R9)
-	FMOVQ F9, 112(R9)
+	FMOVQ F2, 0(R10)
+	FMOVQ F3, 16(R10)
+	FMOVQ F4, 32(R10)
+	FMOVQ F5, 48(R10)
+	FMOVQ F6, 64(R10)
+	FMOVQ F7, 80(R10)
+	FMOVQ F8, 96(R10)
+	FMOVQ F9, 112(R10)
 	MOVD dstStep+56(FP), R0
-	ADD R0, R9
-	MOVD initStep+64(FP), R0
 	ADD R0, R10
+	MOVD initStep+64(FP), R0
+	ADD R0, R11
 	SUB $1, R5
 	CMP $0, R5
 	BGT row
@@ -820,12 +892,12 @@ next:
 
 // func neonSum16(dst, init, src *float32, start, index *int32, weight *float32, rows, dstStep, initStep, srcStep int)
 TEXT ·neonSum16(SB), NOSPLIT, $0-80
-	MOVD dst+0(FP), R9
-	MOVD init+8(FP), R10
-	MOVD weight+40(FP), R11
+	MOVD dst+0(FP), R10
+	MOVD init+8(FP), R11
 	MOVD start+24(FP), R1
 	MOVD index+32(FP), R2
 	MOVD rows+48(FP), R5
+	MOVD weight+40(FP), R9
 	MOVD src+16(FP), R6
 	MOVD srcStep+72(FP), R7
 	MOVW 0(R1), R3
@@ -833,10 +905,10 @@ TEXT ·neonSum16(SB), NOSPLIT, $0-80
 row:
 	ADD $4, R1
 	MOVW 0(R1), R4
-	FMOVQ 0(R10), F2
-	FMOVQ 16(R10), F3
-	FMOVQ 32(R10), F4
-	FMOVQ 48(R10), F5
+	FMOVQ 0(R11), F2
+	FMOVQ 16(R11), F3
+	FMOVQ 32(R11), F4
+	FMOVQ 48(R11), F5
 	CMP R4, R3
 	BGE next
 
@@ -850,8 +922,7 @@ entry:
 	MOVW 0(R0), R8
 	MUL R7, R8
 	ADD R6, R8
-	ADD R3<<2, R11, R0
-	VLD1R (R0), [V0.S4]
+	VLD1R (R9), [V0.S4]
 	FMOVQ 0(R8), F1
 	VFMLA V1.S4, V0.S4, V2.S4
 	FMOVQ 16(R8), F1
@@ -861,18 +932,19 @@ entry:
 	FMOVQ 48(R8), F1
 	VFMLA V1.S4, V0.S4, V5.S4
 	ADD $1, R3
+	ADD $4, R9
 	CMP R4, R3
 	BLT entry
 
 next:
-	FMOVQ F2, 0(R9)
-	FMOVQ F3, 16(R9)
-	FMOVQ F4, 32(R9)
-	FMOVQ F5, 48(R9)
+	FMOVQ F2, 0(R10)
+	FMOVQ F3, 16(R10)
+	FMOVQ F4, 32(R10)
+	FMOVQ F5, 48(R10)
 	MOVD dstStep+56(FP), R0
-	ADD R0, R9
-	MOVD initStep+64(FP), R0
 	ADD R0, R10
+	MOVD initStep+64(FP), R0
+	ADD R0, R11
 	SUB $1, R5
 	CMP $0, R5
 	BGT row
@@ -880,12 +952,12 @@ next:
 
 // func neonSum8(dst, init, src *float32, start, index *int32, weight *float32, rows, dstStep, initStep, srcStep int)
 TEXT ·neonSum8(SB), NOSPLIT, $0-80
-	MOVD dst+0(FP), R9
-	MOVD init+8(FP), R10
-	MOVD weight+40(FP), R11
+	MOVD dst+0(FP), R10
+	MOVD init+8(FP), R11
 	MOVD start+24(FP), R1
 	MOVD index+32(FP), R2
 	MOVD rows+48(FP), R5
+	MOVD weight+40(FP), R9
 	MOVD src+16(FP), R6
 	MOVD srcStep+72(FP), R7
 	MOVW 0(R1), R3
@@ -893,8 +965,8 @@ TEXT ·neonSum8(SB), NOSPLIT, $0-80
 row:
 	ADD $4, R1
 	MOVW 0(R1), R4
-	FMOVQ 0(R10), F2
-	FMOVQ 16(R10), F3
+	FMOVQ 0(R11), F2
+	FMOVQ 16(R11), F3
 	CMP R4, R3
 	BGE next
 
@@ -908,23 +980,23 @@ entry:
 	MOVW 0(R0), R8
 	MUL R7, R8
 	ADD R6, R8
-	ADD R3<<2, R11, R0
-	VLD1R (R0), [V0.S4]
+	VLD1R (R9), [V0.S4]
 	FMOVQ 0(R8), F1
 	VFMLA V1.S4, V0.S4, V2.S4
 	FMOVQ 16(R8), F1
 	VFMLA V1.S4, V0.S4, V3.S4
 	ADD $1, R3
+	ADD $4, R9
 	CMP R4, R3
 	BLT entry
 
 next:
-	FMOVQ F2, 0(R9)
-	FMOVQ F3, 16(R9)
+	FMOVQ F2, 0(R10)
+	FMOVQ F3, 16(R10)
 	MOVD dstStep+56(FP), R0
-	ADD R0, R9
-	MOVD initStep+64(FP), R0
 	ADD R0, R10
+	MOVD initStep+64(FP), R0
+	ADD R0, R11
 	SUB $1, R5
 	CMP $0, R5
 	BGT row
@@ -932,12 +1004,12 @@ next:
 
 // func neonSum4(dst, init, src *float32, start, index *int32, weight *float32, rows, dstStep, initStep, srcStep int)
 TEXT ·neonSum4(SB), NOSPLIT, $0-80
-	MOVD dst+0(FP), R9
-	MOVD init+8(FP), R10
-	MOVD weight+40(FP), R11
+	MOVD dst+0(FP), R10
+	MOVD init+8(FP), R11
 	MOVD start+24(FP), R1
 	MOVD index+32(FP), R2
 	MOVD rows+48(FP), R5
+	MOVD weight+40(FP), R9
 	MOVD src+16(FP), R6
 	MOVD srcStep+72(FP), R7
 	MOVW 0(R1), R3
@@ -945,7 +1017,7 @@ TEXT ·neonSum4(SB), NOSPLIT, $0-80
 row:
 	ADD $4, R1
 	MOVW 0(R1), R4
-	FMOVQ 0(R10), F2
+	FMOVQ 0(R11), F2
 	CMP R4, R3
 	BGE next
 
@@ -959,20 +1031,20 @@ entry:
 	MOVW 0(R0), R8
 	MUL R7, R8
 	ADD R6, R8
-	ADD R3<<2, R11, R0
-	VLD1R (R0), [V0.S4]
+	VLD1R (R9), [V0.S4]
 	FMOVQ 0(R8), F1
 	VFMLA V1.S4, V0.S4, V2.S4
 	ADD $1, R3
+	ADD $4, R9
 	CMP R4, R3
 	BLT entry
 
 next:
-	FMOVQ F2, 0(R9)
+	FMOVQ F2, 0(R10)
 	MOVD dstStep+56(FP), R0
-	ADD R0, R9
-	MOVD initStep+64(FP), R0
 	ADD R0, R10
+	MOVD initStep+64(FP), R0
+	ADD R0, R11
 	SUB $1, R5
 	CMP $0, R5
 	BGT row
@@ -980,12 +1052,12 @@ next:
 
 // func neonSum1(dst, init, src *float32, start, index *int32, weight *float32, rows, dstStep, initStep, srcStep int)
 TEXT ·neonSum1(SB), NOSPLIT, $0-80
-	MOVD dst+0(FP), R9
-	MOVD init+8(FP), R10
-	MOVD weight+40(FP), R11
+	MOVD dst+0(FP), R10
+	MOVD init+8(FP), R11
 	MOVD start+24(FP), R1
 	MOVD index+32(FP), R2
 	MOVD rows+48(FP), R5
+	MOVD weight+40(FP), R9
 	MOVD src+16(FP), R6
 	MOVD srcStep+72(FP), R7
 	MOVW 0(R1), R3
@@ -993,7 +1065,7 @@ TEXT ·neonSum1(SB), NOSPLIT, $0-80
 row:
 	ADD $4, R1
 	MOVW 0(R1), R4
-	FMOVS 0(R10), F2
+	FMOVS 0(R11), F2
 	CMP R4, R3
 	BGE next
 
@@ -1007,20 +1079,20 @@ entry:
 	MOVW 0(R0), R8
 	MUL R7, R8
 	ADD R6, R8
-	ADD R3<<2, R11, R0
-	VLD1R (R0), [V0.S4]
+	VLD1R (R9), [V0.S4]
 	FMOVS 0(R8), F1
 	VFMLA V1.S4, V0.S4, V2.S4
 	ADD $1, R3
+	ADD $4, R9
 	CMP R4, R3
 	BLT entry
 
 next:
-	FMOVS F2, 0(R9)
+	FMOVS F2, 0(R10)
 	MOVD dstStep+56(FP), R0
-	ADD R0, R9
-	MOVD initStep+64(FP), R0
 	ADD R0, R10
+	MOVD initStep+64(FP), R0
+	ADD R0, R11
 	SUB $1, R5
 	CMP $0, R5
 	BGT row
@@ -1028,11 +1100,11 @@ next:
 
 // func neonDot64(out, a, b *float32, start, index *int32, rows, aStep, bStep int)
 TEXT ·neonDot64(SB), NOSPLIT, $0-64
-	MOVD out+0(FP), R9
 	MOVD a+8(FP), R10
 	MOVD start+24(FP), R1
 	MOVD index+32(FP), R2
 	MOVD rows+40(FP), R5
+	MOVD out+0(FP), R9
 	MOVD b+16(FP), R6
 	MOVD bStep+56(FP), R7
 	MOVW 0(R1), R3
@@ -1072,8 +1144,7 @@ entry:
 	MOVW 0(R0), R8
 	MUL R7, R8
 	ADD R6, R8
-	ADD R3<<2, R9, R0
-	FMOVS 0(R0), F0
+	FMOVS 0(R9), F0
 	FMOVQ 0(R8), F1
 	VFMLA V1.S4, V2.S4, V0.S4
 	FMOVQ 16(R8), F1
@@ -1108,9 +1179,9 @@ entry:
 	VFMLA V1.S4, V17.S4, V0.S4
 	WORD $0x6e20d400 // faddp v0 v0 v0
 	WORD $0x6e20d400 // faddp v0 v0 v0
-	ADD R3<<2, R9, R0
-	FMOVS F0, 0(R0)
+	FMOVS F0, 0(R9)
 	ADD $1, R3
+	ADD $4, R9
 	CMP R4, R3
 	BLT entry
 
@@ -1124,11 +1195,11 @@ next:
 
 // func neonDot32(out, a, b *float32, start, index *int32, rows, aStep, bStep int)
 TEXT ·neonDot32(SB), NOSPLIT, $0-64
-	MOVD out+0(FP), R9
 	MOVD a+8(FP), R10
 	MOVD start+24(FP), R1
 	MOVD index+32(FP), R2
 	MOVD rows+40(FP), R5
+	MOVD out+0(FP), R9
 	MOVD b+16(FP), R6
 	MOVD bStep+56(FP), R7
 	MOVW 0(R1), R3
@@ -1158,8 +1229,7 @@ entry:
 	MOVW 0(R0), R8
 	MUL R7, R8
 	ADD R6, R8
-	ADD R3<<2, R9, R0
-	FMOVS 0(R0), F0
+	FMOVS 0(R9), F0
 	FMOVQ 0(R8), F1
 	VFMLA V1.S4, V2.S4, V0.S4
 	FMOVQ 16(R8), F1
@@ -1178,9 +1248,9 @@ entry:
 	VFMLA V1.S4, V9.S4, V0.S4
 	WORD $0x6e20d400 // faddp v0 v0 v0
 	WORD $0x6e20d400 // faddp v0 v0 v0
-	ADD R3<<2, R9, R0
-	FMOVS F0, 0(R0)
+	FMOVS F0, 0(R9)
 	ADD $1, R3
+	ADD $4, R9
 	CMP R4, R3
 	BLT entry
 
@@ -1194,11 +1264,11 @@ next:
 
 // func neonDot16(out, a, b *float32, start, index *int32, rows, aStep, bStep int)
 TEXT ·neonDot16(SB), NOSPLIT, $0-64
-	MOVD out+0(FP), R9
 	MOVD a+8(FP), R10
 	MOVD start+24(FP), R1
 	MOVD index+32(FP), R2
 	MOVD rows+40(FP), R5
+	MOVD out+0(FP), R9
 	MOVD b+16(FP), R6
 	MOVD bStep+56(FP), R7
 	MOVW 0(R1), R3
@@ -1223,8 +1293,7 @@ entry:
 	MOVW 0(R0), R8
 	MUL R7, R8
 	ADD R6, R8
-	ADD R3<<2, R9, R0
-	FMOVS 0(R0), F0
+	FMOVS 0(R9), F0
 	FMOVQ 0(R8), F1
 	VFMLA V1.S4, V2.S4, V0.S4
 	FMOVQ 16(R8), F1
@@ -1235,9 +1304,9 @@ entry:
 	VFMLA V1.S4, V5.S4, V0.S4
 	WORD $0x6e20d400 // faddp v0 v0 v0
 	WORD $0x6e20d400 // faddp v0 v0 v0
-	ADD R3<<2, R9, R0
-	FMOVS F0, 0(R0)
+	FMOVS F0, 0(R9)
 	ADD $1, R3
+	ADD $4, R9
 	CMP R4, R3
 	BLT entry
 
@@ -1251,11 +1320,11 @@ next:
 
 // func neonDot8(out, a, b *float32, start, index *int32, rows, aStep, bStep int)
 TEXT ·neonDot8(SB), NOSPLIT, $0-64
-	MOVD out+0(FP), R9
 	MOVD a+8(FP), R10
 	MOVD start+24(FP), R1
 	MOVD index+32(FP), R2
 	MOVD rows+40(FP), R5
+	MOVD out+0(FP), R9
 	MOVD b+16(FP), R6
 	MOVD bStep+56(FP), R7
 	MOVW 0(R1), R3
@@ -1278,17 +1347,16 @@ entry:
 	MOVW 0(R0), R8
 	MUL R7, R8
 	ADD R6, R8
-	ADD R3<<2, R9, R0
-	FMOVS 0(R0), F0
+	FMOVS 0(R9), F0
 	FMOVQ 0(R8), F1
 	VFMLA V1.S4, V2.S4, V0.S4
 	FMOVQ 16(R8), F1
 	VFMLA V1.S4, V3.S4, V0.S4
 	WORD $0x6e20d400 // faddp v0 v0 v0
 	WORD $0x6e20d400 // faddp v0 v0 v0
-	ADD R3<<2, R9, R0
-	FMOVS F0, 0(R0)
+	FMOVS F0, 0(R9)
 	ADD $1, R3
+	ADD $4, R9
 	CMP R4, R3
 	BLT entry
 
@@ -1302,11 +1370,11 @@ next:
 
 // func neonDot4(out, a, b *float32, start, index *int32, rows, aStep, bStep int)
 TEXT ·neonDot4(SB), NOSPLIT, $0-64
-	MOVD out+0(FP), R9
 	MOVD a+8(FP), R10
 	MOVD start+24(FP), R1
 	MOVD index+32(FP), R2
 	MOVD rows+40(FP), R5
+	MOVD out+0(FP), R9
 	MOVD b+16(FP), R6
 	MOVD bStep+56(FP), R7
 	MOVW 0(R1), R3
@@ -1328,15 +1396,14 @@ entry:
 	MOVW 0(R0), R8
 	MUL R7, R8
 	ADD R6, R8
-	ADD R3<<2, R9, R0
-	FMOVS 0(R0), F0
+	FMOVS 0(R9), F0
 	FMOVQ 0(R8), F1
 	VFMLA V1.S4, V2.S4, V0.S4
 	WORD $0x6e20d400 // faddp v0 v0 v0
 	WORD $0x6e20d400 // faddp v0 v0 v0
-	ADD R3<<2, R9, R0
-	FMOVS F0, 0(R0)
+	FMOVS F0, 0(R9)
 	ADD $1, R3
+	ADD $4, R9
 	CMP R4, R3
 	BLT entry
 
@@ -1350,11 +1417,11 @@ next:
 
 // func neonDot1(out, a, b *float32, start, index *int32, rows, aStep, bStep int)
 TEXT ·neonDot1(SB), NOSPLIT, $0-64
-	MOVD out+0(FP), R9
 	MOVD a+8(FP), R10
 	MOVD start+24(FP), R1
 	MOVD index+32(FP), R2
 	MOVD rows+40(FP), R5
+	MOVD out+0(FP), R9
 	MOVD b+16(FP), R6
 	MOVD bStep+56(FP), R7
 	MOVW 0(R1), R3
@@ -1376,15 +1443,14 @@ entry:
 	MOVW 0(R0), R8
 	MUL R7, R8
 	ADD R6, R8
-	ADD R3<<2, R9, R0
-	FMOVS 0(R0), F0
+	FMOVS 0(R9), F0
 	FMOVS 0(R8), F1
 	VFMLA V1.S4, V2.S4, V0.S4
 	WORD $0x6e20d400 // faddp v0 v0 v0
 	WORD $0x6e20d400 // faddp v0 v0 v0
-	ADD R3<<2, R9, R0
-	FMOVS F0, 0(R0)
+	FMOVS F0, 0(R9)
 	ADD $1, R3
+	ADD $4, R9
 	CMP R4, R3
 	BLT entry
 
@@ -1672,6 +1738,166 @@ row:
 	ADD $1, R1
 	CMP R2, R1
 	BLT row
+	RET
+
+// func neonCopy64(dst, src *float32, rows, dstStep, srcStep int)
+TEXT ·neonCopy64(SB), NOSPLIT, $0-40
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+	MOVD dstStep+24(FP), R4
+	MOVD srcStep+32(FP), R5
+
+row:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 96(R2), F6
+	FMOVQ 112(R2), F7
+	FMOVQ 128(R2), F8
+	FMOVQ 144(R2), F9
+	FMOVQ 160(R2), F10
+	FMOVQ 176(R2), F11
+	FMOVQ 192(R2), F12
+	FMOVQ 208(R2), F13
+	FMOVQ 224(R2), F14
+	FMOVQ 240(R2), F15
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F4, 64(R1)
+	FMOVQ F5, 80(R1)
+	FMOVQ F6, 96(R1)
+	FMOVQ F7, 112(R1)
+	FMOVQ F8, 128(R1)
+	FMOVQ F9, 144(R1)
+	FMOVQ F10, 160(R1)
+	FMOVQ F11, 176(R1)
+	FMOVQ F12, 192(R1)
+	FMOVQ F13, 208(R1)
+	FMOVQ F14, 224(R1)
+	FMOVQ F15, 240(R1)
+	ADD R4, R1
+	ADD R5, R2
+	SUB $1, R3
+	CMP $0, R3
+	BGT row
+	RET
+
+// func neonCopy32(dst, src *float32, rows, dstStep, srcStep int)
+TEXT ·neonCopy32(SB), NOSPLIT, $0-40
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+	MOVD dstStep+24(FP), R4
+	MOVD srcStep+32(FP), R5
+
+row:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ 64(R2), F4
+	FMOVQ 80(R2), F5
+	FMOVQ 96(R2), F6
+	FMOVQ 112(R2), F7
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	FMOVQ F4, 64(R1)
+	FMOVQ F5, 80(R1)
+	FMOVQ F6, 96(R1)
+	FMOVQ F7, 112(R1)
+	ADD R4, R1
+	ADD R5, R2
+	SUB $1, R3
+	CMP $0, R3
+	BGT row
+	RET
+
+// func neonCopy16(dst, src *float32, rows, dstStep, srcStep int)
+TEXT ·neonCopy16(SB), NOSPLIT, $0-40
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+	MOVD dstStep+24(FP), R4
+	MOVD srcStep+32(FP), R5
+
+row:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 32(R2), F2
+	FMOVQ 48(R2), F3
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD R4, R1
+	ADD R5, R2
+	SUB $1, R3
+	CMP $0, R3
+	BGT row
+	RET
+
+// func neonCopy8(dst, src *float32, rows, dstStep, srcStep int)
+TEXT ·neonCopy8(SB), NOSPLIT, $0-40
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+	MOVD dstStep+24(FP), R4
+	MOVD srcStep+32(FP), R5
+
+row:
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	ADD R4, R1
+	ADD R5, R2
+	SUB $1, R3
+	CMP $0, R3
+	BGT row
+	RET
+
+// func neonCopy4(dst, src *float32, rows, dstStep, srcStep int)
+TEXT ·neonCopy4(SB), NOSPLIT, $0-40
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+	MOVD dstStep+24(FP), R4
+	MOVD srcStep+32(FP), R5
+
+row:
+	FMOVQ 0(R2), F0
+	FMOVQ F0, 0(R1)
+	ADD R4, R1
+	ADD R5, R2
+	SUB $1, R3
+	CMP $0, R3
+	BGT row
+	RET
+
+// func neonCopy1(dst, src *float32, rows, dstStep, srcStep int)
+TEXT ·neonCopy1(SB), NOSPLIT, $0-40
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+	MOVD dstStep+24(FP), R4
+	MOVD srcStep+32(FP), R5
+
+row:
+	FMOVS 0(R2), F0
+	FMOVS F0, 0(R1)
+	ADD R4, R1
+	ADD R5, R2
+	SUB $1, R3
+	CMP $0, R3
+	BGT row
 	RET
 
 // func neonAdd(dst, a, b *float32, n int, p float32)

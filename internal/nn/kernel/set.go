@@ -14,6 +14,7 @@ type set struct {
 	sumTiles  []tile[sumTile]
 	dotTiles  []tile[dotTile]
 	moveTiles []tile[moveTile]
+	copyTiles []tile[copyTile]
 	each      [funcCount]eachLoop
 	dotLoop   func(a, b *float32, n int) float32
 	dropLoop  func(dst, src *float32, lanes *uint32, n int, first, key uint32, threshold, scale float32)

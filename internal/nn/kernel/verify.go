@@ -42,7 +42,7 @@ func (t trial) compare(s *set) error {
 	for e := range row {
 		row[e], col[e] = 1+r.Int32N(int32(t.rows)), r.Int32N(int32(t.depth))
 	}
-	pattern, _ := NewSparse(t.rows+1, t.depth, row, col)
+	pattern, _ := SparseOf(t.rows+1, t.depth, row, col)
 	n := min(len(start.Data)/4, t.cols) // the length of the arrays for loops over elements
 
 	routines := map[string]func(s *set, out Matrix){
@@ -52,6 +52,7 @@ func (t trial) compare(s *set) error {
 		"Sum from zero":  func(s *set, out Matrix) { s.sum(pattern, out, Zero, 1, a.Data, b) },
 		"Dots":           func(s *set, out Matrix) { s.dots(pattern, out.Data, 1, other, b) },
 		"AddPicked":      func(s *set, out Matrix) { s.addPicked(out, b, col[:min(t.rows, entries)]) },
+		"Copy":           func(s *set, out Matrix) { s.copy(out, other) },
 		"Dot":            func(s *set, out Matrix) { out.Data[0] = s.dot(other.Data[:n], start.Data) },
 		"Dropout":        func(s *set, out Matrix) { s.dropout(out.Data[:n], other.Data, 0.3, uint32(t.seed)+9, t.depth) },
 		"Adam": func(s *set, out Matrix) {

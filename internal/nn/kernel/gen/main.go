@@ -68,6 +68,7 @@ func (t target) write(dir string) error {
 	tiles("Sum", sumSignature, t.sparseWidths, sumTile)
 	tiles("Dot", dotSignature, t.sparseWidths, dotTile)
 	tiles("Move", moveSignature, t.sparseWidths, moveTile)
+	tiles("Copy", copySignature, t.sparseWidths, copyTile)
 	fields.WriteString("each: [funcCount]eachLoop{\n")
 	for _, f := range functions {
 		fmt.Fprintf(&fields, "%s: %s,\n", f.name, define(f.name, eachSignature, func(m machine) { eachLoop(m, f.value) }))

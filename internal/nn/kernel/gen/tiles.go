@@ -30,6 +30,12 @@ func (s shape) store(m machine, base word, first vec) {
 	}
 }
 
+func (s shape) prefetch(m machine, base word) {
+	for offset := 0; offset < 4*s.vectors*s.lanes; offset += cacheLine {
+		m.prefetch(at(base, offset))
+	}
+}
+
 const mulSignature = "(c, init, a, b *float32, m, k, cStep, initStep, aRowStep, aColStep, bStep int)"
 
 // mulTile walks down c six rows at a time, holding them in registers while it runs through k. Past the last row it
@@ -62,6 +68,11 @@ func mulTile(m machine, s shape) {
 	}
 	m.setArg("init", row)
 	m.setArg("a", offset)
+	// The next tile's starting values arrive while this one is computed.
+	for range tileRows {
+		s.prefetch(m, row)
+		m.addArg(row, "initStep")
+	}
 
 	m.arg(b, "b")
 	m.arg(count, "k")
@@ -101,15 +112,17 @@ const (
 	source
 	sourceStep
 	named
+	value // the address of the current entry's own number
 	free
 )
 
 // walk loops over rows and their entries. For each entry it leaves the address of the row of src that the entry names
 // in the register named, having prefetched the row that a later entry will need.
-func walk(m machine, s shape, src string, beforeRow, eachEntry, afterRow func()) {
+func walk(m machine, s shape, src, values string, beforeRow, eachEntry, afterRow func()) {
 	m.arg(start, "start")
 	m.arg(index, "index")
 	m.arg(rowsLeft, "rows")
+	m.arg(value, values)
 	m.arg(source, src)
 	m.arg(sourceStep, src+"Step")
 	m.loadInt32(entry, at(start, 0))
@@ -125,12 +138,11 @@ func walk(m machine, s shape, src string, beforeRow, eachEntry, afterRow func())
 	m.jumpIf(entry, atLeast, rowEnd, "next")
 	m.label("entry")
 	locate(lookAhead)
-	for offset := 0; offset < 4*s.vectors*s.lanes; offset += cacheLine {
-		m.prefetch(at(named, offset))
-	}
+	s.prefetch(m, named)
 	locate(0)
 	eachEntry()
 	m.addConst(entry, 1)
+	m.addConst(value, 4)
 	m.jumpIf(entry, less, rowEnd, "entry")
 	m.label("next")
 	afterRow()
@@ -142,14 +154,13 @@ const sumSignature = "(dst, init, src *float32, start, index *int32, weight *flo
 
 // sumTile holds a row of dst in registers while it adds that row's entries.
 func sumTile(m machine, s shape) {
-	const dst, init, weight = free, free + 1, free + 2
+	const dst, init = free, free + 1
 	const factor, loaded, sums vec = 0, 1, 2
 	m.flushDenormals()
 	m.arg(dst, "dst")
 	m.arg(init, "init")
-	m.arg(weight, "weight")
-	walk(m, s, "src", func() { s.load(m, sums, init) }, func() {
-		m.broadcast(factor, element(weight, entry))
+	walk(m, s, "src", "weight", func() { s.load(m, sums, init) }, func() {
+		m.broadcast(factor, at(value, 0))
 		for j := range s.vectors {
 			m.load(loaded, at(named, 4*j*s.lanes), s.lanes)
 			m.addProduct(sums+vec(j), factor, loaded)
@@ -165,19 +176,18 @@ const dotSignature = "(out, a, b *float32, start, index *int32, rows, aStep, bSt
 
 // dotTile holds a row of a in registers while it meets each row of b that its entries name.
 func dotTile(m machine, s shape) {
-	const out, a = free, free + 1
+	const a = free
 	const sum, loaded, held vec = 0, 1, 2
 	m.flushDenormals()
-	m.arg(out, "out")
 	m.arg(a, "a")
-	walk(m, s, "b", func() { s.load(m, held, a) }, func() {
-		m.load(sum, element(out, entry), 1)
+	walk(m, s, "b", "out", func() { s.load(m, held, a) }, func() {
+		m.load(sum, at(value, 0), 1)
 		for j := range s.vectors {
 			m.load(loaded, at(named, 4*j*s.lanes), s.lanes)
 			m.addProduct(sum, held+vec(j), loaded)
 		}
 		m.total(sum, loaded)
-		m.store(element(out, entry), sum, 1)
+		m.store(at(value, 0), sum, 1)
 	}, func() { m.addArg(a, "aStep") })
 }
 
@@ -208,4 +218,20 @@ func moveTile(m machine, s shape) {
 	}
 	m.addConst(i, 1)
 	m.jumpIf(i, less, rows, "row")
+}
+
+const copySignature = "(dst, src *float32, rows, dstStep, srcStep int)"
+
+func copyTile(m machine, s shape) {
+	const dst, src, rows, dstStep, srcStep word = 1, 2, 3, 4, 5
+	for i, name := range []string{"dst", "src", "rows", "dstStep", "srcStep"} {
+		m.arg(dst+word(i), name)
+	}
+	m.label("row")
+	s.load(m, 0, src)
+	s.store(m, dst, 0)
+	m.add(dst, dstStep)
+	m.add(src, srcStep)
+	m.addConst(rows, -1)
+	m.jumpIfConst(rows, greater, 0, "row")
 }
