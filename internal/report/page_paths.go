@@ -50,6 +50,9 @@ func (p *page) arrangePaths() (err error) {
 		p.TopPaths = append(p.TopPaths, view)
 	}
 	for _, c := range p.Classes {
+		if len(p.Classes) == 1 && len(c.Paths) == 0 {
+			break // the summary has said it all
+		}
 		class := classView{EntryClass: c}
 		for _, path := range c.Paths {
 			view := p.card(path)

@@ -29,7 +29,7 @@ func Fall(before, after, top float64) template.HTML {
 
 // Trend draws the risk at each import, evenly spaced. Where the risk was not assessed the line breaks.
 func Trend(moments []workspace.Moment) template.HTML {
-	const height, floor, ceiling, labels = 200, 172.0, 24.0, 4
+	const height, floor, ceiling, labels = 216, 172.0, 24.0, 4
 	top := 0.0
 	for _, m := range moments {
 		if m.Risk != nil {
@@ -55,7 +55,8 @@ func Trend(moments []workspace.Moment) template.HTML {
 	for i, m := range moments {
 		date, labelled := look.Date(m.Collected), (last-i)%every == 0
 		if labelled {
-			c.add(`<text class="axis" x="%.1f%%" y="%d">%s</text>`, x(i), height-6, date)
+			c.add(`<text class="axis" x="%.1f%%" y="%d">%s</text>`, x(i), height-22, date)
+			c.add(`<text class="axis" x="%.1f%%" y="%d">%s</text>`, x(i), height-6, look.Count(m.Entries, "entry", "entries"))
 		}
 		if m.Risk == nil {
 			c.add(`<line class="unknown" x1="%.1f%%" x2="%.1[1]f%%" y1="%.0f" y2="%.0f"><title>%s: not assessed</title></line>`, x(i), ceiling, floor, date)
