@@ -1,16 +1,14 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"runtime"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"glacis/internal/datalog"
 	"glacis/internal/derive/logic"
@@ -118,34 +116,27 @@ type graphFile struct {
 
 // replaceGraphFiles writes the new files under temporary names, and only then removes the old ones.
 func replaceGraphFiles(ctx context.Context, outputs []graphFile) error {
-	temporary := make([]string, len(outputs))
-	var writers errgroup.Group
-	writers.SetLimit(runtime.GOMAXPROCS(0))
-	for i, o := range outputs {
-		writers.Go(func() error {
-			f, err := os.CreateTemp(".", "."+o.name+".*")
-			if err == nil {
-				temporary[i] = f.Name()
-				err = errors.Join(o.write(f), f.Close())
-			}
-			return err
-		})
+	var temporary []string
+	for _, o := range outputs {
+		f, err := os.CreateTemp(".", "."+o.name+".*")
+		if err != nil {
+			return fmt.Errorf("cannot write %s in the current folder: %w", o.name, errors.Unwrap(err))
+		}
+		defer os.Remove(f.Name())
+		if err := cmp.Or(o.write(f), f.Close(), ctx.Err()); err != nil {
+			return fmt.Errorf("cannot write %s: %w", o.name, err)
+		}
+		temporary = append(temporary, f.Name())
 	}
-	err := errors.Join(writers.Wait(), ctx.Err())
 	for _, name := range []string{mulval.VerticesFile, mulval.ArcsFile, mulval.XMLFile, mulval.TextFile, mulval.DOTFile} {
-		if err == nil {
-			if err = os.Remove(name); errors.Is(err, fs.ErrNotExist) {
-				err = nil
-			}
+		if err := os.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
 		}
 	}
 	for i, name := range temporary {
-		if err == nil {
-			err = os.Rename(name, outputs[i].name)
-		}
-		if err != nil {
-			_ = os.Remove(name) // the first error is the one to report
+		if err := os.Rename(name, outputs[i].name); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }

@@ -59,8 +59,10 @@ type Counts struct {
 
 // NewGraph numbers and labels a proof.
 func NewGraph(proof *datalog.Proof) *Graph {
+	const usualLabel = 40 // bytes
 	g := &Graph{
-		proof: proof, factID: make([]int32, proof.Nodes()), stepID: make([]int32, proof.Len()), labelEnds: []int{0},
+		proof: proof, factID: make([]int32, proof.Nodes()), stepID: make([]int32, proof.Len()),
+		labels: make([]byte, 0, usualLabel*proof.Nodes()), labelEnds: make([]int, 1, 1+len(proof.Program.Rules())+proof.Nodes()),
 	}
 	order, arcs := make([]vertex, 0, proof.Nodes()+proof.Len()), 0
 	g.walk(func(v vertex, depth int, again bool) {
