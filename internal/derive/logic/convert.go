@@ -40,6 +40,7 @@ type conversion struct {
 	nodes   []twin.NodeID
 	fixes   map[datalog.Node]attack.FixID
 	outside map[twin.NodeID]bool // see startsOutside
+	plant   map[twin.NodeID]bool // see findPlant
 }
 
 func newConversion(m *model, p *datalog.Program) *conversion {

@@ -214,4 +214,11 @@ func TestAFlatNetworkIsNotSpelledOutInPairs(t *testing.T) {
 	if got := e.likeliest(e.Scenario); e.Steps() > 20*hosts || got != "0.3600, internet RemoteExploit h0, h0 RemoteExploit h7" {
 		t.Errorf("%d steps, path %s", e.Steps(), got)
 	}
+
+	confines := func(e estate) bool {
+		return slices.ContainsFunc(e.Fixes, func(f attack.Fix) bool { return f.Remedy == e.Table.Remedy("confine-host") })
+	}
+	if !confines(e) || confines(derive(source(t, text+"networkServiceInfo(plc, firmware, tcp, 502, root)."))) {
+		t.Error("closing all of a host's flows must be offered, unless one of them may control a plant")
+	}
 }

@@ -136,16 +136,40 @@ func (c *conversion) fix(a datalog.Atom) (attack.Fix, bool) {
 
 // runsPlant reports whether a flow may carry control traffic, which no fix may stop.
 func (c *conversion) runsPlant(flow datalog.Atom, f attack.Fix) bool {
-	inPlant := func(n twin.NodeID) bool {
-		asset := c.Known[n]
-		return asset != nil && (asset.IsController() || asset.Role == twin.RoleHMI)
+	if c.plant == nil {
+		c.findPlant()
 	}
-	controls := func(t datalog.Term) bool {
-		protocol, _ := twin.ProtocolNamed(c.p.Name(t))
-		return protocol.Control || slices.ContainsFunc(twin.Protocols, func(p twin.Protocol) bool {
-			return p.Control && strconv.Itoa(int(p.Port.Number)) == c.p.Name(t)
-		})
+	protocol, port := flow.Args[2], flow.Args[3]
+	return c.entryClass(f.Who) != attack.Internet && (c.inPlant(f.Who) || c.inPlant(f.Where) ||
+		c.controls(protocol) || c.controls(port) ||
+		port.IsVariable() && c.plant[f.Where] || f.Where == twin.None && len(c.plant) > 0)
+}
+
+func (c *conversion) inPlant(n twin.NodeID) bool {
+	asset := c.Known[n]
+	return asset != nil && (asset.IsController() || asset.Role == twin.RoleHMI)
+}
+
+// controls reports whether a term is the name or the port of a control protocol.
+func (c *conversion) controls(t datalog.Term) bool {
+	named, _ := twin.ProtocolNamed(c.p.Name(t))
+	port, _ := strconv.Atoi(c.p.Name(t))
+	return named.Control && port == 0 || slices.ContainsFunc(twin.Protocols, func(p twin.Protocol) bool {
+		return p.Control && int(p.Port.Number) == port
+	})
+}
+
+// findPlant lists the hosts that a flow to every host or port may control.
+func (c *conversion) findPlant() {
+	c.plant = map[twin.NodeID]bool{}
+	for n := range c.Known {
+		if c.inPlant(n) {
+			c.plant[n] = true
+		}
 	}
-	return c.entryClass(f.Who) != attack.Internet &&
-		(inPlant(f.Who) || inPlant(f.Where) || controls(flow.Args[2]) || controls(flow.Args[3]))
+	for services, row := c.p.Pred("networkServiceInfo", 5), 0; row < services.Len(); row++ {
+		if fact := services.Fact(row); slices.ContainsFunc(fact[1:4], c.controls) {
+			c.plant[c.subject(datalog.Atom{Pred: services, Args: fact[:1]})] = true
+		}
+	}
 }
