@@ -37,9 +37,10 @@ type Drawing struct {
 	Graph
 	Width, Height float64
 
-	places dagro.LayoutOutput
-	faces  []face
-	turns  []turn
+	direction Direction
+	places    dagro.LayoutOutput
+	faces     []face
+	turns     []turn
 }
 
 // face is what is written in a box.
@@ -66,14 +67,14 @@ func (f face) size() (width, height float64) {
 
 // Lay puts a graph's boxes in layers.
 func Lay(g Graph, direction Direction) (*Drawing, error) {
-	d := &Drawing{Graph: Graph{Boxes: g.Boxes}}
+	d := &Drawing{Graph: Graph{Boxes: g.Boxes}, direction: direction}
 	if len(g.Boxes) == 0 {
 		return d, nil
 	}
 	for _, b := range g.Boxes {
 		d.faces = append(d.faces, face{name: wrap(Name(b.Nodes[0]), nameSize, textLimit, 3), about: wrap(b.about(), smallSize, textLimit, 1)[0]})
 	}
-	in := dagro.LayoutInput{RankDir: string(direction), RankSep: 30, NodeSep: 20, EdgeSep: 14, MarginX: margin, MarginY: margin}
+	in := dagro.LayoutInput{RankDir: string(direction), RankSep: 44, NodeSep: 20, EdgeSep: 14, MarginX: margin, MarginY: margin}
 	for i, a := range g.Arrows {
 		if a.From == a.To {
 			d.faces[a.From].inner = append(d.faces[a.From].inner, a)
@@ -94,6 +95,7 @@ func Lay(g Graph, direction Direction) (*Drawing, error) {
 	if err := dagro.LayoutTyped(&in, &d.places); err != nil {
 		return nil, fmt.Errorf("laying out the paths: %w", err)
 	}
+	d.reroute()
 	d.Width, d.Height = d.places.Width, d.places.Height
 	return d, nil
 }

@@ -21,7 +21,7 @@ func (d *Drawing) inRows(width float64) *Drawing {
 		row, _ := slices.BinarySearchFunc(breaks, x, func(b int, x float64) int { return cmp.Compare(d.places.Nodes[b].X, x) })
 		return row
 	}
-	r := &Drawing{Graph: Graph{slices.Clone(d.Boxes), d.Arrows}, faces: slices.Clone(d.faces)}
+	r := &Drawing{Graph: Graph{slices.Clone(d.Boxes), d.Arrows}, direction: Across, faces: slices.Clone(d.faces)}
 	r.places.Nodes = slices.Clone(d.places.Nodes)
 	rows := make([]extent, len(breaks)+1)
 	var boxRows []int

@@ -5,7 +5,6 @@ import (
 	"html"
 	"html/template"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/d2lang/dagro"
@@ -41,7 +40,7 @@ func (d *Drawing) svg(head string) template.HTML {
 	}
 	for _, t := range d.turns {
 		from, to := d.places.Nodes[t.from], d.places.Nodes[t.to]
-		c.add(`<path class="turn" d="%s"/>`, smooth([]dagro.Point{{X: from.X, Y: from.Y}, {X: from.X, Y: t.y}, {X: to.X, Y: t.y}, {X: to.X, Y: to.Y}}))
+		c.add(`<path class="turn" d="M%.0f %.0fV%.0fq0 12-12 12H%.0fq-12 0-12 12V%.0f"/>`, from.X, from.Y, t.y-12, to.X+12, to.Y)
 	}
 	for i := range d.Arrows {
 		d.arrow(&c, i)
@@ -95,35 +94,11 @@ func (c *canvas) label(a Arrow, x, y float64) {
 		a.classes(), x, y, escape(a.Hint), -width/2, width, labelHeight, escape(a.shortLabel()))
 }
 
-// arrow draws a line through the layout's points, and a head along its last stretch.
 func (d *Drawing) arrow(c *canvas, i int) {
-	const head = 7
-	points := slices.Clone(d.places.Edges[i].Points)
-	last := len(points) - 1
-	tip, before := points[last], points[last-1]
-	points[last] = towards(tip, before, head-1)
-	angle := math.Atan2(tip.Y-before.Y, tip.X-before.X) * 180 / math.Pi
-	c.add(`<g class="arrow%s"><path class="route" d="%s"/><path class="head" transform="translate(%.1f %.1f) rotate(%.0f)" d="M0 0l-%d-4v8z"/></g>`+"\n",
-		d.Arrows[i].classes(), smooth(points), tip.X, tip.Y, angle, head)
-}
-
-// smooth returns the path data of a line through points, with its corners rounded.
-func smooth(points []dagro.Point) string {
-	const radius = 24
-	var c canvas
-	last := len(points) - 1
-	c.add("M%.1f %.1f", points[0].X, points[0].Y)
-	for i := 1; i < last; i++ {
-		p := points[i]
-		in, out := towards(p, points[i-1], radius), towards(p, points[i+1], radius)
-		c.add("L%.1f %.1fQ%.1f %.1f %.1f %.1f", in.X, in.Y, p.X, p.Y, out.X, out.Y)
-	}
-	c.add("L%.1f %.1f", points[last].X, points[last].Y)
-	return c.String()
-}
-
-// towards returns the point that lies a distance from p on the way to q, but no further than halfway.
-func towards(p, q dagro.Point, distance float64) dagro.Point {
-	share := min(0.5, distance/math.Hypot(q.X-p.X, q.Y-p.Y))
-	return dagro.Point{X: p.X + (q.X-p.X)*share, Y: p.Y + (q.Y-p.Y)*share}
+	points := d.places.Edges[i].Points
+	tip, before := points[len(points)-1], points[len(points)-2]
+	angle := math.Atan2(tip.Y-before.Y, tip.X-before.X)
+	base := dagro.Point{X: tip.X - headLength*math.Cos(angle), Y: tip.Y - headLength*math.Sin(angle)}
+	c.add(`<g class="arrow%s"><path class="route" d="%sL%.0f %.0f"/>`, d.Arrows[i].classes(), d.curve(points[:len(points)-1]), base.X, base.Y)
+	c.add(`<path class="head" transform="translate(%.0f %.0f) rotate(%.0f)" d="M0 0l-%d-4v8z"/></g>`+"\n", tip.X, tip.Y, angle*180/math.Pi, headLength)
 }
