@@ -27,48 +27,10 @@ type EntryExposure struct {
 	Targets int     // that it has any path to
 }
 
-// Assess returns the exposure of the original scenario's targets and entries after some of the reduction's fixes.
-func (r *Reduction) Assess(fixes ...FixID) Assessment {
-	// Sums are kept in fixed point, so that the order in which the searches end does not show in the result.
-	const unit = 1 << 60
-	risks, shares := make([]uint64, len(r.Entries)), make([]uint64, len(r.Targets))
-	entries := make([]EntryExposure, len(r.Entries))
-	a := Assessment{Targets: slices.Repeat([]TargetExposure{{Entry: -1}}, len(r.Targets))}
-	var mu sync.Mutex
-	r.look(r.views(), r.With(nil, fixes...), func(_ int, seen sight) {
-		mu.Lock()
-		defer mu.Unlock()
-		r.pairs(seen, func(entry, target int, _ State, likelihood float64) {
-			e, t := &entries[entry], &a.Targets[target]
-			e.Worst, e.Targets = max(e.Worst, likelihood), e.Targets+1
-			risks[entry] += max(1, uint64(r.Targets[target].Value*likelihood*unit))
-			shares[target] += uint64(r.Entries[entry].Weight * unit)
-			t.Exposed += r.Entries[entry].count
-			if likelihood > t.Worst || likelihood == t.Worst && entry < t.Entry {
-				t.Worst, t.Entry = likelihood, entry
-			}
-		})
-	})
-	for i := range entries {
-		entries[i].Risk = 100 * float64(risks[i]) / unit
-		a.Risk += r.Entries[i].Weight * entries[i].Risk
-	}
-	first := make([]int, len(entries))
-	a.Entries = make([]EntryExposure, len(r.EntryOf))
-	for i, e := range slices.Backward(r.EntryOf) {
-		if e >= 0 {
-			a.Entries[i], first[e] = entries[e], i
-		}
-	}
-	for i := range a.Targets {
-		if t := &a.Targets[i]; t.Entry >= 0 {
-			t.Entry, t.Share = first[t.Entry], float64(shares[i])/unit
-		}
-	}
-	return a
-}
+// Assess returns the exposure of the scenario's targets and entries.
+func (s *Scenario) Assess() Assessment { return s.Sequence(nil)[0] }
 
-// Sequence returns the assessment before the fixes and after each in turn.
+// Sequence returns the assessment before some distinct fixes and after each in turn.
 func (s *Scenario) Sequence(fixes []FixID) []Assessment {
 	r := s.Core()
 	if len(fixes) > 0 {
@@ -78,15 +40,91 @@ func (s *Scenario) Sequence(fixes []FixID) []Assessment {
 		}
 		r = s.Reduce(nil, func(f FixID) bool { return kept.has(int32(f)) })
 	}
-	var made []FixID
-	after := []Assessment{r.Assess()}
-	for _, f := range fixes {
-		if here := slices.Index(r.Original, f); here >= 0 && !slices.Contains(made, FixID(here)) {
-			made = append(made, FixID(here))
-			after = append(after, r.Assess(made...))
-		} else {
-			after = append(after, after[len(after)-1])
+	overlays, changed := make([]*Overlay, len(fixes)+1), make([][]StepID, len(fixes))
+	for i, f := range fixes {
+		overlays[i+1] = overlays[i]
+		if here := FixID(slices.Index(r.Original, f)); here >= 0 {
+			overlays[i+1], changed[i] = r.With(overlays[i], here), r.StepsOf(here)
 		}
 	}
+	tallies := make([]tally, len(overlays))
+	if views := r.views(); len(views) == 0 || views[0].pool != nil && !r.Joint() {
+		// Each search is made once, with all the fixes, and mended as they are taken back.
+		r.look(views, overlays[len(fixes)], func(_ int, seen sight) {
+			tallies[len(fixes)].add(r, seen)
+			for i := len(fixes) - 1; i >= 0; i-- {
+				r.restore(seen.tree, overlays[i], changed[i])
+				tallies[i].add(r, seen)
+			}
+		})
+	} else {
+		for i, o := range overlays {
+			r.look(views, o, func(_ int, seen sight) { tallies[i].add(r, seen) })
+		}
+	}
+	after := make([]Assessment, len(tallies))
+	for i := range tallies {
+		after[i] = tallies[i].assessment(r)
+	}
 	return after
+}
+
+// tally adds up sights. Its sums are in fixed point, so that the order in which searches end does not show.
+type tally struct {
+	sync.Mutex
+	entries []entryTally
+	targets []TargetExposure
+	shares  []int64
+}
+
+type entryTally struct {
+	risk    int64
+	worst   float64
+	targets int
+}
+
+const unit = 1 << 60
+
+func (t *tally) start(r *Reduction) {
+	if t.shares == nil {
+		t.entries, t.shares = make([]entryTally, len(r.Entries)), make([]int64, len(r.Targets))
+		t.targets = slices.Repeat([]TargetExposure{{Entry: -1}}, len(r.Targets))
+	}
+}
+
+func (t *tally) add(r *Reduction, seen sight) {
+	t.Lock()
+	defer t.Unlock()
+	t.start(r)
+	r.pairs(seen, func(entry, target int, _ State, likelihood float64) {
+		e, x := &t.entries[entry], &t.targets[target]
+		e.worst, e.targets = max(e.worst, likelihood), e.targets+1
+		e.risk += max(1, int64(r.Targets[target].Value*likelihood*unit))
+		t.shares[target] += int64(r.Entries[entry].Weight * unit)
+		x.Exposed += r.Entries[entry].count
+		if likelihood > x.Worst || likelihood == x.Worst && entry < x.Entry {
+			x.Worst, x.Entry = likelihood, entry
+		}
+	})
+}
+
+// assessment speaks of the entries of the scenario that was reduced.
+func (t *tally) assessment(r *Reduction) Assessment {
+	t.start(r)
+	a := Assessment{Targets: t.targets, Entries: make([]EntryExposure, len(r.EntryOf))}
+	for i, e := range t.entries {
+		a.Risk += r.Entries[i].Weight * 100 * float64(e.risk) / unit
+	}
+	first := make([]int, len(t.entries))
+	for i, e := range slices.Backward(r.EntryOf) {
+		if e >= 0 {
+			a.Entries[i], first[e] = EntryExposure{100 * float64(t.entries[e].risk) / unit, t.entries[e].worst, t.entries[e].targets}, i
+		}
+	}
+	for i := range a.Targets {
+		if x := &a.Targets[i]; x.Entry >= 0 {
+			x.Entry, x.Share = first[x.Entry], float64(t.shares[i])/unit
+		}
+	}
+	return a
 }

@@ -76,13 +76,14 @@ func TestImpactMatchesBruteForce(t *testing.T) {
 
 func TestTheBoundNeverUnderstatesAndLoadsBoundTheGain(t *testing.T) {
 	scenarios(t, 200, attacktest.Shape{Nodes: 40, Steps: 90, Fixes: 10, Entries: 30, Targets: 2}, func(t *testing.T, s *attack.Scenario) {
-		bound := s.Quick(0).Evaluate()
+		bound := s.Quick(12 * s.Steps()).Evaluate()
 		if exact := attacktest.Risk(s, nil); bound.Risk < exact-1e-8 {
 			t.Errorf("bound %v is below the risk %v", bound.Risk, exact)
 		}
 		for _, o := range []*attack.Outcome{bound, s.Evaluate()} {
-			for f, load := range o.Loads() {
-				if gain := o.Risk - o.With(attack.FixID(f)).Risk; gain < -1e-8 || gain > load+1e-8 {
+			for f := range attack.FixID(len(s.Fixes)) {
+				load := attack.LoadOf(o.Loads(), f)
+				if gain := o.Risk - o.With(f).Risk; gain < -1e-8 || gain > load+1e-8 {
 					t.Errorf("fix %d gains %v with load %v", f, gain, load)
 				}
 			}
@@ -228,7 +229,7 @@ func TestALongChainStaysPossible(t *testing.T) {
 		b.Add(attack.Step{From: i, To: i + 1, Kind: table.Kind("WriteSPN")})
 	}
 	s := attack.NewScenario(b.Graph(), []attack.Entry{{Node: 0}}, []attack.Target{{Node: n - 1}}, nil)
-	if paths := s.Paths(5); len(paths) != 1 || paths[0].Likelihood <= 0 || s.Core().Assess().Risk <= 0 {
+	if paths := s.Paths(5); len(paths) != 1 || paths[0].Likelihood <= 0 || s.Assess().Risk <= 0 {
 		t.Errorf("a chain of %d steps is taken for impossible", n)
 	}
 }

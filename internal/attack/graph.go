@@ -85,6 +85,7 @@ type Graph struct {
 	notes  []string
 
 	out, in  adjacency
+	spare    sync.Pool // of trees that are no longer needed
 	fixOnce  sync.Once
 	fixAt    []int32
 	fixSteps []StepID

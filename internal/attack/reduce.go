@@ -188,14 +188,16 @@ func (r *reducer) merge() {
 }
 
 func (r *reducer) build() *Reduction {
-	s, b := r.s, NewBuilder(&Table{Kinds: []Kind{{Probability: 1}, {Probability: 1}}}, 0)
+	s, b := r.s, NewBuilder(&Table{Kinds: []Kind{{Probability: 1}, {Probability: 1}}, Remedies: r.s.Table.Remedies}, 0)
 	reduced := &Reduction{Scenario: &Scenario{}, class: r.class}
+	moves := 0
 	state := make([]State, s.States())
 	for _, old := range r.useful {
 		if r.class[old] == old {
-			state[old] = b.State(twin.None)
+			state[old], moves = b.State(twin.None), moves+int(r.at[old+1]-r.at[old])
 		}
 	}
+	b.Grow(moves+1, 0)
 	fixIDs := slices.Repeat([]FixID{-1}, len(s.Fixes))
 	next := Step{Kind: Silent + 1}
 	for _, old := range r.useful {

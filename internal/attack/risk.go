@@ -48,7 +48,7 @@ type sight struct {
 	tree, sides *tree
 }
 
-// look runs the views and hands each result to use, from several goroutines.
+// look runs the views and hands each result to use, from several goroutines. Use must not keep the tree.
 func (s *Scenario) look(views []view, o *Overlay, use func(i int, seen sight)) {
 	sides, goals := map[*pool]*tree{}, s.goals()
 	for _, v := range views {
@@ -57,11 +57,15 @@ func (s *Scenario) look(views []view, o *Overlay, use func(i int, seen sight)) {
 		}
 	}
 	s.each(len(views), func(i int) {
-		if v := views[i]; v.pool == nil {
-			use(i, sight{view: v, tree: s.forward([]State{s.Entries[v.entry].State}, o, aim{goals: goals})})
+		seen := sight{view: views[i], sides: sides[views[i].pool]}
+		if seen.pool == nil {
+			seen.tree = s.forward([]State{s.Entries[seen.entry].State}, o, aim{goals: goals})
 		} else {
-			use(i, sight{v, s.backward(goals[v.target:v.target+1], o, sides[v.pool]), sides[v.pool]})
+			t := s.Targets[seen.target]
+			seen.tree = s.backward(append(slices.Clip(t.others), t.State), o, seen.sides)
 		}
+		use(i, seen)
+		s.spare.Put(seen.tree)
 	})
 }
 
@@ -95,25 +99,26 @@ type Load struct {
 	Risk float64
 }
 
-// loads pushes mass, given at the far ends of a sight's tree, along its steps.
-func (s *Scenario) loads(seen sight, mass []float64) []Load {
-	byFix := make([]float64, len(s.Fixes))
-	var touched []FixID
-	var sideMass []float64
-	if seen.sides != nil {
-		sideMass = make([]float64, len(mass))
+// weigh returns the risk of a sight, and the loads that it puts on fixes, in the order of their ids.
+func (s *Scenario) weigh(seen sight) (p part) {
+	n := s.States()
+	if seen.tree.mass == nil {
+		seen.tree.mass = make([]float64, 2*n)
 	}
+	mass, sideMass := seen.tree.mass[:n], seen.tree.mass[n:]
+	s.pairs(seen, func(entry, target int, far State, likelihood float64) {
+		m := 100 * s.Entries[entry].Weight * s.Targets[target].Value * likelihood
+		p.risk, mass[far] = p.risk+m, mass[far]+m
+	})
+	// push moves mass from the far ends of a tree along its steps, and leaves none behind.
 	push := func(t *tree, mass, sideMass []float64, backward bool) {
 		for _, state := range slices.Backward(t.order) {
 			m, id := mass[state], t.via[state]
-			if m == 0 || id == noStep {
+			if mass[state] = 0; m == 0 || id == noStep {
 				continue
 			}
 			for _, f := range s.fixesOf(id) {
-				if byFix[f] == 0 {
-					touched = append(touched, f)
-				}
-				byFix[f] += m
+				p.loads = append(p.loads, Load{f, m})
 			}
 			if backward {
 				mass[s.steps[id].to] += m
@@ -130,11 +135,30 @@ func (s *Scenario) loads(seen sight, mass []float64) []Load {
 	} else if push(seen.tree, mass, sideMass, true); seen.sides != nil {
 		push(seen.sides, sideMass, sideMass, false)
 	}
-	loads := make([]Load, len(touched))
-	for i, f := range touched {
-		loads[i] = Load{f, byFix[f]}
+	p.loads = sumLoads(p.loads)
+	return p
+}
+
+// sumLoads sorts loads by fix and adds up those of one fix.
+func sumLoads(loads []Load) []Load {
+	slices.SortFunc(loads, func(a, b Load) int { return int(a.Fix - b.Fix) })
+	sums := loads[:0]
+	for _, l := range loads {
+		if last := len(sums) - 1; last >= 0 && sums[last].Fix == l.Fix {
+			sums[last].Risk += l.Risk
+		} else {
+			sums = append(sums, l)
+		}
 	}
-	return loads
+	return sums
+}
+
+// LoadOf returns a fix's load among loads that are sorted by fix.
+func LoadOf(loads []Load, f FixID) float64 {
+	if i, ok := slices.BinarySearchFunc(loads, f, func(l Load, f FixID) int { return int(l.Fix - f) }); ok {
+		return loads[i].Risk
+	}
+	return 0
 }
 
 // Outcome is a scenario's risk after some fixes.
@@ -165,7 +189,7 @@ func (s *Scenario) Evaluate() *Outcome {
 func (o *Outcome) With(fixes ...FixID) *Outcome {
 	next := &Outcome{s: o.s, overlay: o.s.With(o.overlay, fixes...), views: o.views, parts: slices.Clone(o.parts)}
 	next.update(func(p part) bool {
-		return slices.ContainsFunc(p.loads, func(l Load) bool { return slices.Contains(fixes, l.Fix) })
+		return slices.ContainsFunc(fixes, func(f FixID) bool { return LoadOf(p.loads, f) > 0 })
 	})
 	return next
 }
@@ -179,30 +203,21 @@ func (o *Outcome) update(stale func(part) bool) {
 		}
 	}
 	s := o.s
-	s.look(views, o.overlay, func(i int, seen sight) {
-		risk, mass := 0.0, make([]float64, s.States())
-		s.pairs(seen, func(entry, target int, far State, likelihood float64) {
-			m := 100 * s.Entries[entry].Weight * s.Targets[target].Value * likelihood
-			risk, mass[far] = risk+m, mass[far]+m
-		})
-		*parts[i] = part{risk, s.loads(seen, mass)}
-	})
+	s.look(views, o.overlay, func(i int, seen sight) { *parts[i] = s.weigh(seen) })
 	const overhead = 100 // of a search, however small the graph
-	o.Work = (len(views) + 1) * (s.Steps() + s.States() + overhead)
+	o.Work = max(len(views), 1) * (s.Steps() + s.States() + overhead)
 	for _, p := range o.parts {
 		o.Risk += p.risk
 	}
 }
 
-// Loads returns the load of each fix.
-func (o *Outcome) Loads() []float64 {
-	loads := make([]float64, len(o.s.Fixes))
+// Loads returns the fixes that carry any load, in the order of their ids.
+func (o *Outcome) Loads() []Load {
+	var loads []Load
 	for _, p := range o.parts {
-		for _, l := range p.loads {
-			loads[l.Fix] += l.Risk
-		}
+		loads = append(loads, p.loads...)
 	}
-	return loads
+	return sumLoads(loads)
 }
 
 // groups returns the targets' states, group by group.

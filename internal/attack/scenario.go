@@ -32,6 +32,8 @@ type Target struct {
 	// Unassessed says why there is too little data to judge the target. If nothing reaches such a target, it is left
 	// out of the risk rather than counted as safe.
 	Unassessed string
+
+	others []State // that count as the same loss, in a quick scenario
 }
 
 // Usual classes of entry and group of targets.
@@ -135,23 +137,6 @@ const fewEntries = 8
 // for the best-placed entry of the class.
 func (s *Scenario) Bounded() bool {
 	return slices.ContainsFunc(s.Entries, func(e Entry) bool { return e.bounded })
-}
-
-// Quick returns a scenario that takes the bound for every class that is not small, if an exact evaluation would take
-// more than this many steps. It is for guiding a search, not for reporting.
-func (s *Scenario) Quick(work int) *Scenario {
-	if !s.Joint() || len(s.Entries)*s.Steps() <= work {
-		return s
-	}
-	quick := &Scenario{Graph: s.Graph, Entries: slices.Clone(s.Entries), Targets: s.Targets}
-	size := map[string]int{}
-	for _, e := range s.Entries {
-		size[e.Class]++
-	}
-	for i := range quick.Entries {
-		quick.Entries[i].bounded = size[quick.Entries[i].Class] > fewEntries
-	}
-	return quick
 }
 
 // Part returns the scenario of some of the entries and targets.

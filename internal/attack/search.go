@@ -1,18 +1,25 @@
 package attack
 
-import "slices"
-
 // tree is the result of a search.
 type tree struct {
 	cost    []cost
 	via     []StepID // forwards, the step that gives each state; backwards, the step to take from it
 	settled bitset
-	order   []State // the settled states, cheapest first
+	order   []State   // the settled states, cheapest first
+	mass    []float64 // scratch for weigh, all zero between uses
 }
 
+// newTree starts a search, in the memory of a spare one if there is any.
 func (g *Graph) newTree(roots []State, q *queue) *tree {
-	n := g.States()
-	t := &tree{cost: slices.Repeat([]cost{never}, n), via: make([]StepID, n), settled: newBitset(n)}
+	t, ok := g.spare.Get().(*tree)
+	if n := g.States(); !ok {
+		t = &tree{cost: make([]cost, n), via: make([]StepID, n), settled: newBitset(n), order: make([]State, 0, n)}
+	}
+	for i := range t.cost {
+		t.cost[i] = never
+	}
+	clear(t.settled)
+	t.order = t.order[:0]
 	for _, s := range roots {
 		t.cost[s], t.via[s] = 0, noStep
 		q.push(0, s)
@@ -106,19 +113,42 @@ func (t *tree) sum(states []State) cost {
 // no more than they cost from any one entry, so the result never understates a likelihood, and it is exact for a way
 // without such steps. With no sides, every need leads on and costs nothing.
 func (g *Graph) backward(goals []State, o *Overlay, sides *tree) *tree {
-	q, in := newQueue(), g.incoming()
+	q := newQueue()
 	defer q.release()
 	t := g.newTree(goals, q)
-	offer := func(s State, c cost, id StepID) {
-		if c < t.cost[s] {
-			t.cost[s], t.via[s] = c, id
-			q.push(c, s)
-		}
-	}
 	done := t.settled
 	if sides == nil && g.Joint() {
 		done = newBitset(g.States()) // a step whose first need is settled still leads on to its others
 	}
+	g.spreadBack(t, q, o, sides, done)
+	return t
+}
+
+// restore mends a backward search of a graph without side needs, once some steps have become cheaper under o. It
+// visits only the states that gain. The tree's order is lost.
+func (g *Graph) restore(t *tree, o *Overlay, cheaper []StepID) {
+	q := newQueue()
+	defer q.release()
+	for _, id := range cheaper {
+		if s, extra := &g.steps[id], o.extra(id); extra != never && t.cost[s.to] != never {
+			t.offer(q, s.from, t.cost[s.to].plus(costOf(s.probability)+hop).plus(extra), id)
+		}
+	}
+	t.order = t.order[:0]
+	g.spreadBack(t, q, o, nil, newBitset(g.States()))
+}
+
+func (t *tree) offer(q *queue, s State, c cost, id StepID) {
+	if c < t.cost[s] {
+		t.cost[s], t.via[s] = c, id
+		t.settled.clear(int32(s))
+		q.push(c, s)
+	}
+}
+
+// spreadBack runs a backward search from what waits in the queue. States that are done cannot gain.
+func (g *Graph) spreadBack(t *tree, q *queue, o *Overlay, sides *tree, done bitset) {
+	in := g.incoming()
 	for s := t.next(q); s != NoState; s = t.next(q) {
 		for previous := range in.outside(s, done) {
 			c, id := t.cost[s].plus(previous.cost), previous.id()
@@ -137,13 +167,12 @@ func (g *Graph) backward(goals []State, o *Overlay, sides *tree) *tree {
 				c = c.plus(extra)
 			} else if previous.step < 0 {
 				for _, need := range g.alsoOf(id) {
-					offer(need, c, id)
+					t.offer(q, need, c, id)
 				}
 			}
-			offer(previous.other, c, id)
+			t.offer(q, previous.other, c, id)
 		}
 	}
-	return t
 }
 
 // guideTo returns, for each state, a lower bound on what remains to pay on the way to a goal.

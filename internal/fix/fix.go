@@ -86,6 +86,7 @@ const (
 func solve(s *attack.Scenario, costs []float64, budget float64) plan {
 	start := plan{Outcome: s.Quick(mostWork / 100).Evaluate()}
 	v := &solver{costs: costs, budget: budget, start: start, tolerance: start.Risk * 1e-9}
+	v.harshness = func(f attack.FixID) int { return s.Table.Remedies[s.Fixes[f].Remedy].Harshness }
 	v.work = min(max(evaluations*start.Work, leastWork), mostWork)
 	best := v.greedy(start, v.work/2)
 	for _, baseline := range []plan{v.busiest(false), v.busiest(true)} {

@@ -45,11 +45,10 @@ func TestChooseBeatsTheBusiestStepsOfLargeGraphs(t *testing.T) {
 	for seed, steps := range []int{900, 900, 900, 24_000} {
 		s := attacktest.Random(uint64(seed), attacktest.Shape{Nodes: steps / 3, Steps: steps, Fixes: steps, Entries: steps / 9, Targets: 3})
 		start := s.Evaluate()
-		loads, order := start.Loads(), make([]attack.FixID, steps)
-		for i := range order {
-			order[i] = attack.FixID(i)
+		var order []attack.FixID
+		for _, l := range slices.SortedFunc(slices.Values(start.Loads()), func(a, b attack.Load) int { return cmp.Compare(b.Risk, a.Risk) }) {
+			order = append(order, l.Fix)
 		}
-		slices.SortFunc(order, func(a, b attack.FixID) int { return cmp.Compare(loads[b], loads[a]) })
 		if got, busiest := start.With(Choose(s, 5, unit)...).Risk, start.With(order[:5]...).Risk; got > busiest+1e-6 || got >= start.Risk {
 			t.Errorf("seed %d: risk %v falls to %v, but to %v by the busiest steps", seed, start.Risk, got, busiest)
 		}

@@ -25,6 +25,7 @@ type solver struct {
 	costs     []float64
 	budget    float64
 	start     plan
+	harshness func(attack.FixID) int
 	tolerance float64 // risks that differ by less are equal
 	work      int     // what is left
 }
@@ -38,7 +39,7 @@ func (v *solver) with(p plan, move ...attack.FixID) plan {
 	for _, f := range move {
 		p.cost += v.costs[f]
 	}
-	v.work -= p.Work + len(v.costs)
+	v.work -= p.Work
 	return p
 }
 
@@ -46,20 +47,39 @@ func (v *solver) better(a, b plan) bool {
 	return a.Risk < b.Risk-v.tolerance || a.Risk <= b.Risk+v.tolerance && a.cost < b.cost-slack
 }
 
-// ranked returns the fixes that the plan can still afford and that carry any load, the most for its cost first.
-// Of equals the one nearest to a target comes first, as a reduction numbers them so.
-func (v *solver) ranked(p plan, loads []float64) []attack.FixID {
-	var fixes []attack.FixID
-	made := p.fixes()
-	for f, load := range loads {
-		if load > v.tolerance && p.cost+v.costs[f] <= v.budget+slack && !slices.Contains(made, attack.FixID(f)) {
-			fixes = append(fixes, attack.FixID(f))
+// candidate is a fix with its load, and that load for each unit of its cost.
+type candidate struct {
+	attack.Load
+	rate float64
+}
+
+// mostCandidates bounds the time that ranking takes. No search gets that far down in a graph that has more.
+const mostCandidates = 1000
+
+// ranked returns the fixes that the plan can still afford and that carry any load, the highest rate first. Of equals
+// the gentler comes first, and then the one nearest to a target, as a reduction numbers them so.
+func (v *solver) ranked(p plan, loads []attack.Load) []candidate {
+	var all []candidate
+	order := func() {
+		slices.SortFunc(all, func(a, b candidate) int {
+			if c := cmp.Compare(float32(b.rate), float32(a.rate)); c != 0 {
+				return c
+			}
+			return cmp.Or(cmp.Compare(v.harshness(a.Fix), v.harshness(b.Fix)), cmp.Compare(a.Fix, b.Fix))
+		})
+	}
+	made, least := p.fixes(), 0.0
+	for _, l := range loads {
+		cost := v.costs[l.Fix]
+		if l.Risk > v.tolerance && l.Risk/cost > least && p.cost+cost <= v.budget+slack && !slices.Contains(made, l.Fix) {
+			if all = append(all, candidate{l, l.Risk / cost}); len(all) == 2*mostCandidates {
+				order()
+				all, least = all[:mostCandidates], all[mostCandidates].rate
+			}
 		}
 	}
-	slices.SortStableFunc(fixes, func(a, b attack.FixID) int {
-		return cmp.Compare(float32(loads[b]/v.costs[b]), float32(loads[a]/v.costs[a]))
-	})
-	return fixes
+	order()
+	return all
 }
 
 // greedy adds the move with the best gain for its cost until none gains. It spreads the work over the moves, but
@@ -70,27 +90,26 @@ func (v *solver) greedy(p plan, work int) plan {
 		loads := p.Loads()
 		stop := v.work - (v.work-end)/int(min(max(v.budget-p.cost, 1), 8))
 		best, bestRate := p, 0.0
-		for i, f := range v.ranked(p, loads) {
-			rate := loads[f] / v.costs[f]
-			if rate <= bestRate+v.tolerance || i >= fewest && v.work < stop && (bestRate > 0 || v.work < end) {
+		for i, c := range v.ranked(p, loads) {
+			if c.rate <= bestRate+v.tolerance || i >= fewest && v.work < stop && (bestRate > 0 || v.work < end) {
 				break
 			}
-			// Follow the risk that f displaces, cutting it wherever it goes, while the move could still be the best.
-			for next, move, cut := p, []attack.FixID(nil), f; ; {
+			// Follow the risk that the fix displaces, cutting it wherever it goes, while the move could still be the best.
+			for next, move, cut := p, []attack.FixID(nil), c.Fix; ; {
 				next, move = v.with(next, cut), append(slices.Clip(move), cut)
 				spent := next.cost - p.cost
 				if gain := p.Risk - next.Risk; gain/spent > bestRate+v.tolerance {
 					best, bestRate = plan{next.Outcome, append(slices.Clip(p.moves), move), next.cost}, gain/spent
 				}
 				displaced := next.Loads()
-				for j := range displaced {
-					displaced[j] -= loads[j]
+				for j, l := range displaced {
+					displaced[j].Risk -= attack.LoadOf(loads, l.Fix)
 				}
 				further := v.ranked(next, displaced)
-				if len(further) == 0 || loads[f]/(spent+v.costs[further[0]]) <= bestRate+v.tolerance {
+				if len(further) == 0 || c.Risk/(spent+v.costs[further[0].Fix]) <= bestRate+v.tolerance {
 					break
 				}
-				cut = further[0]
+				cut = further[0].Fix
 			}
 		}
 		if bestRate == 0 {
@@ -106,9 +125,9 @@ func (v *solver) busiest(lookAgain bool) plan {
 	for {
 		var move []attack.FixID
 		cost := p.cost
-		for _, f := range v.ranked(p, p.Loads()) {
-			if cost+v.costs[f] <= v.budget+slack && (!lookAgain || len(move) == 0) {
-				move, cost = append(move, f), cost+v.costs[f]
+		for _, c := range v.ranked(p, p.Loads()) {
+			if cost+v.costs[c.Fix] <= v.budget+slack && (!lookAgain || len(move) == 0) {
+				move, cost = append(move, c.Fix), cost+v.costs[c.Fix]
 			}
 		}
 		if p = v.with(p, move...); len(move) == 0 || !lookAgain {
@@ -141,15 +160,12 @@ func (v *solver) branch(p plan, best *plan) {
 	if v.better(p, *best) {
 		*best = p
 	}
-	loads := p.Loads()
-	ranked := v.ranked(p, loads)
-	for i, f := range ranked {
-		least, left := p.Risk, v.budget-p.cost
-		for _, g := range ranked[i:] {
-			if least -= loads[g] * min(1, left/v.costs[g]); left <= v.costs[g] {
-				break
-			}
-			left -= v.costs[g]
+	ranked := v.ranked(p, p.Loads())
+	for i, c := range ranked {
+		f, least, left := c.Fix, p.Risk, v.budget-p.cost
+		for j := i; j < len(ranked) && left > 0; j++ {
+			least -= min(ranked[j].Risk, left*ranked[j].rate)
+			left -= v.costs[ranked[j].Fix]
 		}
 		if v.work < 0 || least > best.Risk+v.tolerance {
 			return

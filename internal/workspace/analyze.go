@@ -40,7 +40,7 @@ type Status struct {
 
 // Status returns what is known, and what is missing.
 func (e *Estate) Status() *Status {
-	s := &Status{Summary: e.summary(e.scenario, e.scenario.Core().Assess()), Nodes: e.nodeCounts(), Steps: e.scenario.Counts(), Sources: e.sources()}
+	s := &Status{Summary: e.summary(e.scenario, e.scenario.Assess()), Nodes: e.nodeCounts(), Steps: e.scenario.Counts(), Sources: e.sources()}
 	for i := range e.twin.Nodes {
 		if !e.twin.Nodes[i].Is(twin.Described | twin.Deleted) {
 			s.Referenced++

@@ -73,7 +73,7 @@ func Trend(ctx context.Context, o Options) ([]Moment, error) {
 		if err := errors.Join(err, ctx.Err()); err != nil {
 			return nil, fmt.Errorf("as of import %d: %w", number, err)
 		}
-		trend = append(trend, e.moment(number, e.scenario.Core().Assess()))
+		trend = append(trend, e.moment(number, e.scenario.Assess()))
 	}
 	return trend, nil
 }

@@ -14,7 +14,7 @@ func (e *Estate) Summary(q Question) (*Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	return new(e.summary(s, s.Core().Assess())), nil
+	return new(e.summary(s, s.Assess())), nil
 }
 
 // riskOf is nil where nothing can be said: without an entry or an assessed target, 0 would pass for safety.
@@ -181,7 +181,7 @@ func (e *Estate) Origin(q Question) (*Ranking, error) {
 		return nil, err
 	}
 	var all []scored
-	for i, exposure := range s.Core().Assess().Entries {
+	for i, exposure := range s.Assess().Entries {
 		if exposure.Worst > 0 && s.Entries[i].Node != s.Targets[0].Node {
 			all = append(all, scored{s.Entries[i].Node, exposure.Worst})
 		}
