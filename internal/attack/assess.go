@@ -32,8 +32,10 @@ func (s *Scenario) Assess() Assessment { return s.Sequence(nil)[0] }
 
 // Sequence returns the assessment before some distinct fixes and after each in turn.
 func (s *Scenario) Sequence(fixes []FixID) []Assessment {
-	r := s.Core()
-	if len(fixes) > 0 {
+	var r *Reduction
+	if len(fixes) == 0 {
+		r = s.Core()
+	} else {
 		kept := newBitset(len(s.Fixes))
 		for _, f := range fixes {
 			kept.set(int32(f))

@@ -34,7 +34,7 @@ func TestRiskAndExposureMatchBruteForce(t *testing.T) {
 	} {
 		scenarios(t, 300, shape, func(t *testing.T, s *attack.Scenario) {
 			fixes := []attack.FixID{3, 0, 7}
-			outcome := s.Evaluate()
+			outcome := attack.Whole(s).Evaluate(math.MaxInt)
 			for n, a := range s.Sequence(fixes) {
 				if n > 0 {
 					outcome = outcome.With(fixes[n-1])
@@ -76,11 +76,11 @@ func TestImpactMatchesBruteForce(t *testing.T) {
 
 func TestTheBoundNeverUnderstatesAndLoadsBoundTheGain(t *testing.T) {
 	scenarios(t, 200, attacktest.Shape{Nodes: 40, Steps: 90, Fixes: 10, Entries: 30, Targets: 2}, func(t *testing.T, s *attack.Scenario) {
-		bound := s.Quick(12 * s.Steps()).Evaluate()
+		bound := attack.Whole(s).Evaluate(12 * s.Steps())
 		if exact := attacktest.Risk(s, nil); bound.Risk < exact-1e-8 {
 			t.Errorf("bound %v is below the risk %v", bound.Risk, exact)
 		}
-		for _, o := range []*attack.Outcome{bound, s.Evaluate()} {
+		for _, o := range []*attack.Outcome{bound, attack.Whole(s).Evaluate(math.MaxInt)} {
 			for f := range attack.FixID(len(s.Fixes)) {
 				load := attack.LoadOf(o.Loads(), f)
 				if gain := o.Risk - o.With(f).Risk; gain < -1e-8 || gain > load+1e-8 {

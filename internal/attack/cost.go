@@ -68,14 +68,18 @@ func (q *queue) pop() State {
 		return NoState
 	}
 	if b := bits.TrailingZeros64(q.filled); b > 0 {
-		items := q.buckets[b]
-		q.last = never
+		items, most := q.buckets[b], cost(0)
+		q.last, q.filled = never, q.filled&^(1<<b)
 		for _, it := range items {
-			q.last = min(q.last, it.key)
+			q.last, most = min(q.last, it.key), max(most, it.key)
 		}
-		q.buckets[b], q.filled = items[:0], q.filled&^(1<<b)
-		for _, it := range items {
-			q.push(it.key, it.state)
+		if q.last == most {
+			q.buckets[0], q.buckets[b], q.filled = items, q.buckets[0], q.filled|1
+		} else {
+			q.buckets[b] = items[:0]
+			for _, it := range items {
+				q.push(it.key, it.state)
+			}
 		}
 	}
 	n := len(q.buckets[0]) - 1

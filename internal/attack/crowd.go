@@ -8,13 +8,13 @@ import (
 // Crowded returns, for each fix, whether all that it does is set one state apart from more than limit others that are
 // otherwise alike, such as taking one account out of a large group. The fixes of the busiest states never count so.
 func (s *Scenario) Crowded(o *Overlay, limit, busiest int) []bool {
-	var core *Reduction
-	var busy bitset
-	both(func() { busy = s.busiest(o, busiest) }, func() {
-		if core = s.Core(); o != nil {
-			core = s.Reduce(o, func(FixID) bool { return false })
-		}
-	})
+	if !s.reducible() {
+		return make([]bool, len(s.Fixes))
+	}
+	core, busy := s.alike(), s.busiest(o, busiest)
+	if o != nil {
+		core = s.classify(o, noFix)
+	}
 	size := make([]int32, s.States())
 	for _, c := range core.class {
 		if c != NoState {

@@ -5,13 +5,13 @@ import "slices"
 // mostQuickTargets is how many targets of a group a quick scenario searches from.
 const mostQuickTargets = 6
 
-// Quick returns a scenario that is close to this one and cheaper to evaluate, if an evaluation would search more than
+// quick returns a scenario that is close to this one and cheaper to evaluate, if an evaluation would search more than
 // this many steps. It is for guiding a search, never for reporting.
 //
 // Where steps need several states, it takes the bound for every class of entries that is not small. If that is not
 // enough, targets that lead to each other whatever is fixed, as the domains of a forest do, count as one; and of a
 // group that still has many, an even sample stands for all.
-func (s *Scenario) Quick(work int) *Scenario {
+func (s *Scenario) quick(work int) *Scenario {
 	cheap := func(s *Scenario) bool { return len(s.views())*s.Steps() <= work }
 	if cheap(s) {
 		return s

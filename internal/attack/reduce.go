@@ -16,7 +16,7 @@ type Reduction struct {
 	EntryOf  []int32 // for each of the original's entries, its entry here, or -1 if it reaches no target
 	Original []FixID // for each fix here, the original's
 
-	class []State // for each of the original's states, the one that stands for it, or NoState
+	base *Overlay // what the original's overlay still has to do, if the graph is the original's own
 }
 
 // relevance is the part of a graph that lies between entries and targets.
@@ -24,7 +24,8 @@ type relevance struct {
 	live   *tree
 	useful []State // live and leading to a target, nearest first
 	steps  []StepID
-	pinned bitset // targets and side needs, which are never merged
+	rank   []int32 // of each useful state in that order
+	pinned bitset  // targets and side needs, which are never merged
 }
 
 func (s *Scenario) relevance() *relevance {
@@ -33,14 +34,14 @@ func (s *Scenario) relevance() *relevance {
 }
 
 func (s *Scenario) findRelevance(o *Overlay) *relevance {
-	r := &relevance{pinned: newBitset(s.States())}
+	r := &relevance{pinned: newBitset(s.States()), rank: make([]int32, s.States())}
 	var in *adjacency
 	both(func() { r.live = s.forward(s.starts(), o, aim{}) }, func() { in = s.incoming() })
-	seen := newBitset(s.States())
+	seen, steps := newBitset(s.States()), newBitset(s.Steps())
 	visit := func(state State) {
 		if !seen.has(int32(state)) {
 			seen.set(int32(state))
-			r.useful = append(r.useful, state)
+			r.rank[state], r.useful = int32(len(r.useful)), append(r.useful, state)
 		}
 	}
 	for _, t := range s.Targets {
@@ -61,17 +62,51 @@ func (s *Scenario) findRelevance(o *Overlay) *relevance {
 					visit(need)
 				}
 			}
-			r.steps = append(r.steps, a.id())
+			steps.set(int32(a.id()))
 			visit(a.other)
 		}
 	}
-	slices.Sort(r.steps)
+	r.steps = make([]StepID, 0, s.Steps())
+	for id := range StepID(s.Steps()) {
+		if steps.has(int32(id)) {
+			r.steps = append(r.steps, id)
+		}
+	}
 	return r
 }
 
-// Reduce returns the scenario as it is under the overlay, reduced as far as the fixes to keep allow.
+// Reduce returns the scenario as it is under the overlay, reduced as far as the fixes to keep allow. A large scenario
+// whose states are mostly unlike is returned whole, with all its fixes: to copy it would cost more than it saves.
 func (s *Scenario) Reduce(o *Overlay, keep func(FixID) bool) *Reduction {
-	r := reducer{s: s, o: o, kept: newBitset(len(s.Fixes))}
+	if s.reducible() {
+		return s.classify(o, keep).build()
+	}
+	return &Reduction{Scenario: s, EntryOf: count[int32](len(s.Entries)), Original: count[FixID](len(s.Fixes)), base: o}
+}
+
+func count[T ~int32](n int) []T {
+	numbers := make([]T, n)
+	for i := range numbers {
+		numbers[i] = T(i)
+	}
+	return numbers
+}
+
+func (s *Scenario) reducible() bool {
+	const large = 100_000
+	return s.Steps() < large || s.Joint() || s.alike().moveCount < s.Steps()/2
+}
+
+func noFix(FixID) bool { return false }
+
+// alike returns which states are alike when no fix has to be told apart.
+func (s *Scenario) alike() *reducer {
+	s.alikeOnce.Do(func() { s.classes = s.classify(nil, noFix) })
+	return s.classes
+}
+
+func (s *Scenario) classify(o *Overlay, keep func(FixID) bool) *reducer {
+	r := &reducer{s: s, o: o, kept: newBitset(len(s.Fixes))}
 	if o == nil {
 		r.relevance = s.relevance()
 	} else {
@@ -84,7 +119,7 @@ func (s *Scenario) Reduce(o *Overlay, keep func(FixID) bool) *Reduction {
 	}
 	r.label()
 	r.merge()
-	return r.build()
+	return r
 }
 
 type reducer struct {
@@ -95,6 +130,8 @@ type reducer struct {
 	class []State
 	at    []int32
 	moves []move // by the state that they leave
+
+	moveCount int // of the states that stand for others
 }
 
 // move is a step with a hash of all that matters about it but its two ends.
@@ -183,21 +220,22 @@ func (r *reducer) merge() {
 		}
 	}
 	for _, s := range r.useful {
-		r.class[s] = r.find(s)
+		if r.class[s] = r.find(s); r.class[s] == s {
+			r.moveCount += int(r.at[s+1] - r.at[s])
+		}
 	}
 }
 
 func (r *reducer) build() *Reduction {
 	s, b := r.s, NewBuilder(&Table{Kinds: []Kind{{Probability: 1}, {Probability: 1}}, Remedies: r.s.Table.Remedies}, 0)
-	reduced := &Reduction{Scenario: &Scenario{}, class: r.class}
-	moves := 0
+	reduced := &Reduction{Scenario: &Scenario{}}
 	state := make([]State, s.States())
 	for _, old := range r.useful {
 		if r.class[old] == old {
-			state[old], moves = b.State(twin.None), moves+int(r.at[old+1]-r.at[old])
+			state[old] = b.State(twin.None)
 		}
 	}
-	b.Grow(moves+1, 0)
+	b.Grow(r.moveCount+1, 0)
 	fixIDs := slices.Repeat([]FixID{-1}, len(s.Fixes))
 	next := Step{Kind: Silent + 1}
 	for _, old := range r.useful {
@@ -254,4 +292,13 @@ func (r *reducer) build() *Reduction {
 		reduced.EntryOf[i] = j
 	}
 	return reduced
+}
+
+// Remoteness orders fixes by how many steps lie between them and a target.
+func (s *Scenario) Remoteness(f FixID) int32 {
+	steps := s.StepsOf(f)
+	if len(steps) == 0 {
+		return math.MaxInt32
+	}
+	return s.relevance().rank[s.steps[steps[0]].to]
 }

@@ -177,9 +177,11 @@ type part struct {
 	loads []Load
 }
 
-// Evaluate returns the risk before any fix. It searches the graph as it is, so reduce a large one first.
-func (s *Scenario) Evaluate() *Outcome {
-	o := &Outcome{s: s, views: s.views()}
+// Evaluate returns the risk before any further fix, or an estimate of it if an evaluation would search more than this
+// many steps: see quick.
+func (r *Reduction) Evaluate(work int) *Outcome {
+	s := r.quick(work)
+	o := &Outcome{s: s, overlay: r.base, views: s.views()}
 	o.parts = make([]part, len(o.views))
 	o.update(func(part) bool { return true })
 	return o

@@ -52,6 +52,8 @@ type Scenario struct {
 
 	relevantOnce sync.Once
 	relevant     *relevance
+	alikeOnce    sync.Once
+	classes      *reducer
 	coreOnce     sync.Once
 	core         *Reduction
 }
@@ -148,7 +150,13 @@ func (s *Scenario) Part(entry func(Entry) bool, target func(Target) bool) *Scena
 
 // Core returns the scenario reduced as far as it goes when no fix has to be told apart.
 func (s *Scenario) Core() *Reduction {
-	s.coreOnce.Do(func() { s.core = s.Reduce(nil, func(FixID) bool { return false }) })
+	s.coreOnce.Do(func() {
+		if s.reducible() {
+			s.core = s.alike().build()
+		} else {
+			s.core = s.Reduce(nil, noFix)
+		}
+	})
 	return s.core
 }
 

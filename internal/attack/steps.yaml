@@ -461,7 +461,7 @@ fixes:
     loses: "Hosts that are allowed only through {who} can no longer run services as {where}."
     undo: "Put {who} back in the list."
   leave-group:
-    harshness: 1
+    harsh: true
     action: "Remove {who} from {where}"
     how: "Remove the member in the group's properties, or with Remove-ADGroupMember. Open logons keep the membership until they end."
     confirm: "{where} no longer lists {who}, now and after the next import."
@@ -504,7 +504,7 @@ fixes:
     loses: "{who} loses whatever is granted only to {where}."
     undo: "The value cannot be written back by hand: grant {who} the permissions directly."
   unlink-policy:
-    harshness: 1
+    harsh: true
     action: "Unlink the policy {who} from {where}"
     how: "In Group Policy Management, copy any settings that {where} needs to a policy that only its own administrators can edit, then delete the link."
     confirm: "Get-GPInheritance for {where} no longer lists the policy."

@@ -31,8 +31,8 @@ type Remedy struct {
 	Confirm string `yaml:"confirm"`
 	Loses   string `yaml:"loses"` // who loses legitimate access
 	Undo    string `yaml:"undo"`
-	// Harshness decides between fixes that are worth the same: one that takes away more than the step comes later.
-	Harshness int `yaml:"harshness"`
+	// Harsh marks a fix that takes away much more than the step. Another that is worth as much is preferred.
+	Harsh bool `yaml:"harsh"`
 }
 
 // KindID is a kind's position in its Table.

@@ -66,9 +66,11 @@ func chooseAmong(s *attack.Scenario, made *attack.Overlay, budget float64, cost 
 	reduced := s.Reduce(made, weighed)
 	costs := make([]float64, len(reduced.Original))
 	for i, f := range reduced.Original {
-		costs[i] = cost(f)
+		if costs[i] = math.Inf(1); weighed(f) {
+			costs[i] = cost(f)
+		}
 	}
-	best := solve(reduced.Scenario, costs, budget)
+	best := solve(reduced, costs, budget)
 	chosen := best.fixes()
 	for i, f := range chosen {
 		chosen[i] = reduced.Original[f]
@@ -83,12 +85,12 @@ const (
 	mostWork    = 40_000_000
 )
 
-func solve(s *attack.Scenario, costs []float64, budget float64) plan {
-	start := plan{Outcome: s.Quick(mostWork / 100).Evaluate()}
-	v := &solver{costs: costs, budget: budget, start: start, tolerance: start.Risk * 1e-9}
-	v.harshness = func(f attack.FixID) int { return s.Table.Remedies[s.Fixes[f].Remedy].Harshness }
+func solve(r *attack.Reduction, costs []float64, budget float64) plan {
+	start := plan{Outcome: r.Evaluate(mostWork / 100)}
+	v := &solver{Reduction: r, costs: costs, budget: budget, start: start, tolerance: start.Risk * 1e-9}
 	v.work = min(max(evaluations*start.Work, leastWork), mostWork)
-	best := v.greedy(start, v.work/2)
+	greedy := v.greedy(start, v.work/2)
+	best := greedy
 	for _, baseline := range []plan{v.busiest(false), v.busiest(true)} {
 		if v.better(baseline, best) {
 			best = baseline
@@ -96,16 +98,20 @@ func solve(s *attack.Scenario, costs []float64, budget float64) plan {
 	}
 	best = v.exchange(best)
 	v.branch(start, &best)
+	if lean := v.withoutIdle(best); lean.cost < best.cost {
+		best = v.withoutIdle(v.greedy(lean, 0))
+	}
+	if slices.Equal(best.fixes(), greedy.fixes()) {
+		return v.softened(best)
+	}
 
 	// Among the chosen fixes alone, the greedy stage finds the order in which they pay soonest.
-	chosen := v.withoutIdle(best).fixes()
-	if len(chosen) < len(best.fixes()) {
-		chosen = v.withoutIdle(v.greedy(v.with(start, chosen...), 0)).fixes()
-	}
+	chosen := best.fixes()
 	v.costs = slices.Repeat([]float64{math.Inf(1)}, len(costs))
 	for _, f := range chosen {
 		v.costs[f] = costs[f]
 	}
 	ordered := v.greedy(start, mostWork/8)
-	return v.with(ordered, slices.DeleteFunc(chosen, ordered.has)...)
+	v.costs = costs
+	return v.softened(v.with(ordered, slices.DeleteFunc(chosen, ordered.has)...))
 }

@@ -44,13 +44,14 @@ func TestChooseFindsTheOptimumOfSmallGraphs(t *testing.T) {
 func TestChooseBeatsTheBusiestStepsOfLargeGraphs(t *testing.T) {
 	for seed, steps := range []int{900, 900, 900, 24_000} {
 		s := attacktest.Random(uint64(seed), attacktest.Shape{Nodes: steps / 3, Steps: steps, Fixes: steps, Entries: steps / 9, Targets: 3})
-		start := s.Evaluate()
+		whole := s.Reduce(nil, func(attack.FixID) bool { return true })
 		var order []attack.FixID
-		for _, l := range slices.SortedFunc(slices.Values(start.Loads()), func(a, b attack.Load) int { return cmp.Compare(b.Risk, a.Risk) }) {
-			order = append(order, l.Fix)
+		for _, l := range slices.SortedFunc(slices.Values(whole.Evaluate(math.MaxInt).Loads()), func(a, b attack.Load) int { return cmp.Compare(b.Risk, a.Risk) }) {
+			order = append(order, whole.Original[l.Fix])
 		}
-		if got, busiest := start.With(Choose(s, 5, unit)...).Risk, start.With(order[:5]...).Risk; got > busiest+1e-6 || got >= start.Risk {
-			t.Errorf("seed %d: risk %v falls to %v, but to %v by the busiest steps", seed, start.Risk, got, busiest)
+		after := func(fixes []attack.FixID) float64 { return s.Sequence(fixes)[len(fixes)].Risk }
+		if got, busiest := after(Choose(s, 5, unit)), after(order[:5]); got > busiest+1e-6 || got >= after(nil) {
+			t.Errorf("seed %d: risk %v falls to %v, but to %v by the busiest steps", seed, after(nil), got, busiest)
 		}
 	}
 }

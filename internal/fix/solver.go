@@ -22,10 +22,10 @@ func (p plan) fixes() []attack.FixID   { return slices.Concat(p.moves...) }
 func (p plan) has(f attack.FixID) bool { return slices.Contains(p.fixes(), f) }
 
 type solver struct {
+	*attack.Reduction
 	costs     []float64
 	budget    float64
 	start     plan
-	harshness func(attack.FixID) int
 	tolerance float64 // risks that differ by less are equal
 	work      int     // what is left
 }
@@ -57,7 +57,7 @@ type candidate struct {
 const mostCandidates = 1000
 
 // ranked returns the fixes that the plan can still afford and that carry any load, the highest rate first. Of equals
-// the gentler comes first, and then the one nearest to a target, as a reduction numbers them so.
+// the one nearest to a target comes first, since more ways are likely to meet there.
 func (v *solver) ranked(p plan, loads []attack.Load) []candidate {
 	var all []candidate
 	order := func() {
@@ -65,7 +65,7 @@ func (v *solver) ranked(p plan, loads []attack.Load) []candidate {
 			if c := cmp.Compare(float32(b.rate), float32(a.rate)); c != 0 {
 				return c
 			}
-			return cmp.Or(cmp.Compare(v.harshness(a.Fix), v.harshness(b.Fix)), cmp.Compare(a.Fix, b.Fix))
+			return cmp.Or(cmp.Compare(v.Remoteness(a.Fix), v.Remoteness(b.Fix)), cmp.Compare(a.Fix, b.Fix))
 		})
 	}
 	made, least := p.fixes(), 0.0
@@ -85,7 +85,7 @@ func (v *solver) ranked(p plan, loads []attack.Load) []candidate {
 // greedy adds the move with the best gain for its cost until none gains. It spreads the work over the moves, but
 // always tries a few candidates for each.
 func (v *solver) greedy(p plan, work int) plan {
-	const fewest = 3
+	const fewest, nearly = 2, 0.98
 	for end := v.work - work; ; {
 		loads := p.Loads()
 		stop := v.work - (v.work-end)/int(min(max(v.budget-p.cost, 1), 8))
@@ -110,6 +110,13 @@ func (v *solver) greedy(p plan, work int) plan {
 					break
 				}
 				cut = further[0].Fix
+				for _, other := range further {
+					if other.rate < nearly*further[0].rate {
+						break
+					} else if v.Remoteness(other.Fix) < v.Remoteness(cut) {
+						cut = other.Fix
+					}
+				}
 			}
 		}
 		if bestRate == 0 {
@@ -182,10 +189,35 @@ func (v *solver) branch(p plan, best *plan) {
 // withoutIdle drops the fixes that others have made pointless.
 func (v *solver) withoutIdle(p plan) plan {
 	for _, f := range p.fixes() {
-		others := slices.DeleteFunc(p.fixes(), func(g attack.FixID) bool { return g == f })
-		if without := v.with(v.start, others...); without.Risk <= p.Risk+v.tolerance {
+		if without := v.without(p, f); without.Risk <= p.Risk+v.tolerance {
 			p = without
 		}
 	}
 	return p
+}
+
+// softened swaps each harsh fix for a gentle one that does as much, if there is one.
+func (v *solver) softened(p plan) plan {
+	const tries = 2
+	harsh := func(f attack.FixID) bool { return v.Table.Remedies[v.Fixes[f].Remedy].Harsh }
+	for _, f := range slices.DeleteFunc(p.fixes(), func(f attack.FixID) bool { return !harsh(f) }) {
+		rest := v.without(p, f)
+		gain := rest.Risk - p.Risk
+		gentle := slices.DeleteFunc(v.ranked(rest, rest.Loads()), func(c candidate) bool {
+			return harsh(c.Fix) || v.costs[c.Fix] > v.costs[f] || c.Risk < gain-v.tolerance
+		})
+		for _, c := range gentle[:min(len(gentle), tries)] {
+			if other := v.with(rest, c.Fix); other.Risk <= p.Risk+v.tolerance {
+				order := p.fixes()
+				order[slices.Index(order, f)] = c.Fix
+				p = plan{other.Outcome, [][]attack.FixID{order}, other.cost}
+				break
+			}
+		}
+	}
+	return p
+}
+
+func (v *solver) without(p plan, f attack.FixID) plan {
+	return v.with(v.start, slices.DeleteFunc(p.fixes(), func(g attack.FixID) bool { return g == f })...)
 }

@@ -1,6 +1,7 @@
 package twin
 
 import (
+	"slices"
 	"strings"
 	"time"
 )
@@ -22,8 +23,22 @@ func (g *Graph) Node(id string) NodeID {
 	}
 	id = strings.Clone(id) // it may point into a reader's buffer
 	g.nodeIDs[id] = NodeID(len(g.Nodes))
-	g.Nodes = append(g.Nodes, Node{ID: id})
+	g.Nodes = append(doubled(g.Nodes), Node{ID: id})
 	return NodeID(len(g.Nodes) - 1)
+}
+
+// Add adds an edge, and returns it until the next is added.
+func (g *Graph) Add(e Edge) *Edge {
+	g.Edges = append(doubled(g.Edges), e)
+	return &g.Edges[len(g.Edges)-1]
+}
+
+// doubled makes room in a full slice. Append alone grows a large one by a quarter, and so copies it five times over.
+func doubled[T any](items []T) []T {
+	if len(items) < cap(items) {
+		return items
+	}
+	return slices.Grow(items, len(items))
 }
 
 // ByID finds a node by its exact id. The first call builds an index, so it must not run beside another.

@@ -2,6 +2,7 @@ package twin
 
 import (
 	"cmp"
+	"runtime"
 	"slices"
 	"sync"
 )
@@ -52,23 +53,25 @@ func sortEdges(nodes int, each func(yield func(Edge))) []Edge {
 		edges[at[e.To+1]] = e
 		at[e.To+1]++
 	})
-	kept := 0
-	for n := range nodes {
-		in := edges[at[n]:at[n+1]]
-		slices.SortFunc(in, func(a, b Edge) int {
-			if c := compareFacts(&a, &b); c != 0 {
-				return c
+	var wg sync.WaitGroup
+	workers := min(runtime.GOMAXPROCS(0), 1+len(edges)>>16)
+	const block = 256 // nodes; workers take turns, since kinds of node differ in their number of edges
+	for w := range workers {
+		wg.Go(func() {
+			for first := w * block; first < nodes; first += workers * block {
+				for n := first; n < min(first+block, nodes); n++ {
+					slices.SortFunc(edges[at[n]:at[n+1]], func(a, b Edge) int {
+						if c := compareFacts(&a, &b); c != 0 {
+							return c
+						}
+						return cmp.Or(cmp.Compare(b.Source, a.Source), cmp.Compare(b.Aspect, a.Aspect))
+					})
+				}
 			}
-			return cmp.Or(cmp.Compare(b.Source, a.Source), cmp.Compare(b.Aspect, a.Aspect))
 		})
-		for i := range in {
-			if kept == 0 || edges[kept-1].To != in[i].To || compareFacts(&edges[kept-1], &in[i]) != 0 {
-				edges[kept] = in[i]
-				kept++
-			}
-		}
 	}
-	return edges[:kept]
+	wg.Wait()
+	return slices.CompactFunc(edges, func(a, b Edge) bool { return a.To == b.To && compareFacts(&a, &b) == 0 })
 }
 
 func compareFacts(a, b *Edge) int {

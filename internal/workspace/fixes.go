@@ -63,7 +63,7 @@ func (e *Estate) plan(s *attack.Scenario, fixes []attack.FixID) Plan {
 		f := e.fix(id)
 		f.RiskAfter, f.CutOff, f.Accounts = round(after[i+1].Risk), len(cutOff), e.someNodes(cutOff)
 		for j := i + 1; j < len(fixes); j++ {
-			f.WithNext = f.WithNext || drop(j) > 2*drop(i)*e.prices.nominal(&s.Fixes[fixes[j]], fixes[j])/f.Cost+after[0].Risk*1e-9
+			f.WithNext = f.WithNext || drop(j) > 10*drop(i)*e.prices.nominal(&s.Fixes[fixes[j]], fixes[j])/f.Cost+after[0].Risk*1e-9
 		}
 		plan.Fixes = append(plan.Fixes, f)
 	}

@@ -142,8 +142,7 @@ func (c *decoder) add(from, to twin.NodeID, kind string, aspect twin.Aspect) *tw
 	if from == twin.None || to == twin.None {
 		return &twin.Edge{}
 	}
-	c.Edges = append(c.Edges, twin.Edge{From: from, To: to, Kind: c.Word(kind), Aspect: aspect})
-	return &c.Edges[len(c.Edges)-1]
+	return c.Add(twin.Edge{From: from, To: to, Kind: c.Word(kind), Aspect: aspect})
 }
 
 // inbound and outbound read a list of references as edges to, or from, the object.

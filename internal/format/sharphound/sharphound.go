@@ -13,8 +13,8 @@ import (
 	"io"
 	"regexp"
 	"runtime"
-	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -67,11 +67,19 @@ type batch struct {
 	ends  []int
 }
 
+var spareBatches = sync.Pool{New: func() any { return &batch{bytes: make([]byte, 0, batchSize+batchSize/4)} }}
+
+func newBatch(first int) *batch {
+	b := spareBatches.Get().(*batch)
+	*b = batch{first, b.bytes[:0], b.ends[:0]}
+	return b
+}
+
 // Read implements format.Reader.
 func (Reader) Read(f *format.File) ([]*twin.Facts, error) {
 	g, ctx := errgroup.WithContext(context.Background())
 	decoders := make([]*decoder, min(runtime.GOMAXPROCS(0), mostDecoders))
-	queues, spare := make([]chan *batch, len(decoders)), make(chan *batch, 4*len(decoders))
+	queues := make([]chan *batch, len(decoders))
 	for i := range decoders {
 		decoders[i], queues[i] = newDecoder(), make(chan *batch, 2)
 		g.Go(func() error {
@@ -79,24 +87,19 @@ func (Reader) Read(f *format.File) ([]*twin.Facts, error) {
 				if err := decoders[i].readBatch(b); err != nil {
 					return err
 				}
-				spare <- b
+				spareBatches.Put(b)
 			}
 			return nil
 		})
 	}
 	sent := 0
-	m, err := cut(f, func(b *batch) (*batch, error) {
+	m, err := cut(f, func(b *batch) error {
 		select {
 		case queues[sent%len(queues)] <- b:
 			sent++
+			return nil
 		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-		select {
-		case b = <-spare:
-			return b, nil
-		default:
-			return &batch{}, nil
+			return ctx.Err()
 		}
 	})
 	for _, q := range queues {
@@ -118,8 +121,8 @@ func (Reader) Read(f *format.File) ([]*twin.Facts, error) {
 	return finish(decoders[:max(1, min(sent, len(decoders)))], kinds[strings.ToLower(m.Type)]), nil
 }
 
-// cut reads the file's outer object. It hands the items of data to send, which returns an empty batch in exchange.
-func cut(r io.Reader, send func(*batch) (*batch, error)) (m meta, err error) {
+// cut reads the file's outer object. It hands the items of data to send.
+func cut(r io.Reader, send func(*batch) error) (m meta, err error) {
 	lenient := json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), json.MatchCaseInsensitiveNames(true))
 	d := jsontext.NewDecoder(r, lenient)
 	if _, err := d.ReadToken(); err != nil {
@@ -158,11 +161,11 @@ func cut(r io.Reader, send func(*batch) (*batch, error)) (m meta, err error) {
 	return m, nil
 }
 
-func cutArray(d *jsontext.Decoder, send func(*batch) (*batch, error)) error {
+func cutArray(d *jsontext.Decoder, send func(*batch) error) error {
 	if _, err := d.ReadToken(); err != nil {
 		return err
 	}
-	b := &batch{}
+	b := newBatch(0)
 	for n := 1; d.PeekKind() != ']'; n++ {
 		object, err := d.ReadValue()
 		if err != nil {
@@ -170,13 +173,13 @@ func cutArray(d *jsontext.Decoder, send func(*batch) (*batch, error)) error {
 		}
 		b.bytes = append(b.bytes, object...)
 		if b.ends = append(b.ends, len(b.bytes)); len(b.bytes) >= batchSize {
-			if b, err = send(b); err != nil {
+			if err := send(b); err != nil {
 				return err
 			}
-			*b = batch{first: n, bytes: slices.Grow(b.bytes[:0], 2*batchSize), ends: b.ends[:0]}
+			b = newBatch(n)
 		}
 	}
-	if _, err := send(b); err != nil {
+	if err := send(b); err != nil {
 		return err
 	}
 	_, err := d.ReadToken()
