@@ -97,9 +97,9 @@ func ProtocolNamed(name string) (Protocol, bool) {
 		}
 		return -1
 	}, name)
-	for _, p := range Protocols {
-		if slices.Contains(p.aliases, key) {
-			return p, true
+	for i := range Protocols {
+		if slices.Contains(Protocols[i].aliases, key) {
+			return Protocols[i], true
 		}
 	}
 	return Protocol{}, false
@@ -108,12 +108,13 @@ func ProtocolNamed(name string) (Protocol, bool) {
 // ControlProtocol returns the unauthenticated control protocol that the service speaks, if it speaks one. The port
 // decides only where nothing better is known, since other programs use these ports too.
 func (s Service) ControlProtocol() (Protocol, bool) {
-	if p, ok := ProtocolNamed(s.Name); ok {
+	if s.Name != "" && s.Name != "unknown" {
+		p, _ := ProtocolNamed(s.Name)
 		return p, p.Control
 	}
-	for _, p := range Protocols {
-		if p.Control && p.Port.Number == s.Port.Number && (s.Name == "" || s.Name == "unknown") {
-			return p, true
+	for i := range Protocols {
+		if p := &Protocols[i]; p.Control && p.Port.Number == s.Port.Number {
+			return *p, true
 		}
 	}
 	return Protocol{}, false

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unique"
 
 	"glacis/internal/attack"
 	"glacis/internal/datalog"
@@ -110,10 +111,10 @@ func (d *derivation) stateFindings(a *twin.Asset, s *site, segments []int32) (po
 		if len(best) == 0 {
 			return
 		}
-		fixes := []attack.FixID{d.patch(a, port, patched)}
+		fixes := [1]attack.FixID{d.patch(a, port, patched)}
 		for _, w := range best {
 			hasLocal, hasClient = hasLocal || w.way == local, hasClient || w.way == client
-			ports = d.stateWeakness(a, w, fixes, ports)
+			ports = d.stateWeakness(a, w, fixes[:], ports)
 		}
 		best, patched = best[:0], patched[:0]
 	}
@@ -154,7 +155,7 @@ func (d *derivation) stateWeakness(a *twin.Asset, w weakness, fixes []attack.Fix
 	if w.gain == user {
 		account = d.user
 	}
-	e, through := evidence{factor: w.factor, note: w.note, fixes: fixes}, []twin.Port{w.port}
+	e, through := evidence{remark{w.factor, w.note}, fixes}, []twin.Port{w.port}
 	switch {
 	case w.way == local:
 		d.state(e, d.vulExists, host, program, program, d.localWay, d.control)
@@ -216,8 +217,8 @@ func (d *derivation) patch(a *twin.Asset, port twin.Port, patched []int32) attac
 	if port != anyPort {
 		what += " (" + port.String() + ")"
 	}
-	fix := attack.Fix{Remedy: d.b.Table.Remedy("patch-host"), What: what, Who: twin.None, Where: a.Node}
-	if a.IsController() {
+	fix := attack.Fix{Remedy: d.b.Table.Remedy("patch-host"), What: unique.Make(what).Value(), Who: twin.None, Where: a.Node}
+	if d.t.Nodes[a.Node].Kind == twin.ControllerKind || a.Role == twin.RoleController {
 		fix.Remedy, fix.Flags = d.b.Table.Remedy("patch-controller"), attack.Outage
 	}
 	if d.t.Nodes[a.Node].Kind == twin.Computer && a.Site != "" { // several sites may see it

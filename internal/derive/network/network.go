@@ -95,7 +95,7 @@ type derivation struct {
 	nodeOf   map[datalog.Term]twin.NodeID // of each host
 	effects  [][]effect                   // by vulnerability
 	notes    map[noted]string
-	evidence map[*datalog.Pred]*[]evidence // by row
+	evidence ledger
 
 	zonesOf   map[twin.NodeID][]datalog.Term // of the directory's computers
 	zoneState map[datalog.Term]attack.State
@@ -105,7 +105,7 @@ type derivation struct {
 
 // vocabulary is the predicates and constants of the embedded rules.
 type vocabulary struct {
-	execCode, attackerLocated, vulExists, serviceInfo                     *datalog.Pred
+	execCode, netAccess, attackerLocated, vulExists, serviceInfo          *datalog.Pred
 	inZone, zoneAccess, connected, partOf, flow, offers, listens          *datalog.Pred
 	browses, clientProgram, uninspected                                   *datalog.Pred
 	controlService, unscanned, console, inCell                            *datalog.Pred
@@ -128,7 +128,7 @@ func (d *derivation) load() error {
 		d.Gaps = append(d.Gaps, fmt.Sprint(w))
 	}
 	d.vocabulary = vocabulary{
-		execCode: p.Pred("execCode", 2), attackerLocated: p.Pred("attackerLocated", 1),
+		execCode: p.Pred("execCode", 2), netAccess: p.Pred("netAccess", 3), attackerLocated: p.Pred("attackerLocated", 1),
 		vulExists: p.Pred("vulExists", 5), serviceInfo: p.Pred("networkServiceInfo", 5),
 		inZone: p.Pred("inZone", 1), zoneAccess: p.Pred("zoneAccess", 3), connected: p.Pred("connected", 2),
 		partOf: p.Pred("partOf", 2), flow: p.Pred("flow", 5), offers: p.Pred("offers", 4), listens: p.Pred("listens", 4),
@@ -139,26 +139,7 @@ func (d *derivation) load() error {
 		anything: p.Symbol("any"), nearby: p.Symbol("nearby"), control: p.Symbol("privEscalation"), userZones: p.Fresh(),
 		remoteWay: p.Symbol("remoteExploit"), localWay: p.Symbol("localExploit"), clientWay: p.Symbol("remoteClient"),
 	}
-	d.evidence, d.notes = map[*datalog.Pred]*[]evidence{}, map[noted]string{}
+	d.evidence, d.notes = newLedger(), map[noted]string{}
 	d.zonesOf = map[twin.NodeID][]datalog.Term{}
 	return nil
-}
-
-// evidence is what a fact adds to each step that rests on it.
-type evidence struct {
-	factor float64 // on the step's probability; 0 leaves it
-	note   string
-	fixes  []attack.FixID
-}
-
-// state adds a fact with its evidence.
-func (d *derivation) state(e evidence, pred *datalog.Pred, args ...datalog.Term) {
-	row, rows := d.p.Add(pred, args...), d.evidence[pred]
-	if rows == nil {
-		rows = new([]evidence)
-		d.evidence[pred] = rows
-	}
-	if row >= len(*rows) {
-		*rows = append(append(*rows, make([]evidence, row-len(*rows))...), e)
-	}
 }

@@ -95,7 +95,7 @@ func (d *derivation) stateAsset(s *site, a *twin.Asset, segments []int32) {
 	if a.IsController() {
 		for _, o := range plant.Openings(a) {
 			protocol, number := d.portTerms(o.Port)
-			d.state(evidence{note: o.Note}, d.controlService, host, protocol, number)
+			d.state(evidence{remark: remark{note: o.Note}}, d.controlService, host, protocol, number)
 			ports = append(ports, o.Port)
 		}
 		if !a.Probed {
@@ -223,7 +223,7 @@ func (d *derivation) stateCells(s *site) {
 			d.p.Add(d.console, d.hostTerm[s.Assets[i].Node], d.p.Symbol(role), cell)
 		}
 		for _, i := range c.Controllers {
-			d.state(evidence{note: c.Basis}, d.inCell, d.hostTerm[s.Assets[i].Node], cell)
+			d.state(evidence{remark: remark{note: c.Basis}}, d.inCell, d.hostTerm[s.Assets[i].Node], cell)
 		}
 	}
 }

@@ -13,22 +13,22 @@ import (
 
 // addSteps makes a state of each derived fact and a step of each derivation.
 func (d *derivation) addSteps(proof *datalog.Proof) error {
-	states, given := d.statesOf(proof)
+	states, stepless := d.statesOf(proof)
 	moves := d.moves()
-	d.b.Grow(proof.Len(), 0)
+	d.b.Grow(proof.Len()-countTrue(stepless), 0)
 	var needs []attack.State
 	var fixes []attack.FixID
 	for n := range datalog.Node(proof.Nodes()) {
 		first, end := proof.Steps(n)
-		for s := first; s < end && !given[n]; s++ {
+		for s := first; s < end && !stepless[n]; s++ {
 			rule := proof.Rule(s)
 			m, factor := moves[rule], 1.0
 			needs, fixes = needs[:0], fixes[:0]
 			for _, premise := range proof.Premises(s) {
 				if states[premise] != attack.NoState {
 					needs = append(needs, states[premise])
-				} else if rows, row := d.evidence[proof.Pred(premise)], proof.Source(premise); rows != nil && row >= 0 && row < len(*rows) {
-					e := &(*rows)[row]
+				} else {
+					e := d.evidence.of(proof, premise)
 					factor, m.note, fixes = factor*cmp.Or(e.factor, 1), cmp.Or(e.note, m.note), append(fixes, e.fixes...)
 				}
 			}
@@ -48,10 +48,11 @@ func (d *derivation) addSteps(proof *datalog.Proof) error {
 // likeliest caps what a vulnerability's factors can make of a step.
 const likeliest = 0.95
 
-// statesOf returns the state of each fact that an intruder holds, and NoState for the rest. A derived fact that holds
-// without any intruder, such as logInService, is given.
-func (d *derivation) statesOf(proof *datalog.Proof) (states []attack.State, given []bool) {
-	states, given = slices.Repeat([]attack.State{attack.NoState}, proof.Nodes()), make([]bool, proof.Nodes())
+// statesOf returns the state of each fact that an intruder holds, and NoState for the rest. Two kinds of derived fact
+// need no steps: one that holds without any intruder, such as logInService, and access to a host's port that comes
+// only with access to its zone, whose state it shares.
+func (d *derivation) statesOf(proof *datalog.Proof) (states []attack.State, stepless []bool) {
+	states, stepless = slices.Repeat([]attack.State{attack.NoState}, proof.Nodes()), make([]bool, proof.Nodes())
 	d.zoneState, d.footholds = map[datalog.Term]attack.State{}, map[twin.NodeID]attack.State{}
 	held := d.heldPredicates()
 	for n := range datalog.Node(proof.Nodes()) {
@@ -69,7 +70,9 @@ func (d *derivation) statesOf(proof *datalog.Proof) (states []attack.State, give
 			}
 		case pred.Role != datalog.Derived:
 		case !held[pred]:
-			given[n] = true
+			stepless[n] = true
+		case pred == d.netAccess && d.throughOneZone(proof, n):
+			stepless[n] = true
 		default:
 			switch states[n] = d.b.State(twin.None); pred {
 			case d.inZone:
@@ -79,7 +82,31 @@ func (d *derivation) statesOf(proof *datalog.Proof) (states []attack.State, give
 			}
 		}
 	}
-	return states, given
+	for n := range datalog.Node(proof.Nodes()) {
+		if stepless[n] && proof.Pred(n) == d.netAccess {
+			first, _ := proof.Steps(n)
+			states[n] = states[proof.Premises(first)[0]]
+		}
+	}
+	return states, stepless
+}
+
+func (d *derivation) throughOneZone(proof *datalog.Proof, n datalog.Node) bool {
+	first, end := proof.Steps(n)
+	if end != first+1 {
+		return false
+	}
+	premises := proof.Premises(first)
+	return len(premises) == 2 && proof.Pred(premises[0]) == d.zoneAccess && proof.Pred(premises[1]) == d.listens
+}
+
+func countTrue(list []bool) (n int) {
+	for _, b := range list {
+		if b {
+			n++
+		}
+	}
+	return n
 }
 
 // heldPredicates returns those that depend on where the intruder is.
