@@ -27,7 +27,15 @@ func NewBuilder(table *Table, nodes int) *Builder {
 
 // Grow makes room for this many more steps and fixes.
 func (b *Builder) Grow(steps, fixes int) {
-	b.g.steps, b.g.fixes, b.g.Fixes = slices.Grow(b.g.steps, steps), slices.Grow(b.g.fixes, fixes), slices.Grow(b.g.Fixes, fixes)
+	b.g.steps, b.g.fixes, b.g.Fixes = withRoom(b.g.steps, steps), withRoom(b.g.fixes, fixes), withRoom(b.g.Fixes, fixes)
+}
+
+// withRoom differs from slices.Grow in not touching the room, so that what stays unused takes no memory.
+func withRoom[T any](list []T, room int) []T {
+	if cap(list)-len(list) >= room {
+		return list
+	}
+	return append(make([]T, 0, len(list)+room), list...)
 }
 
 // State adds an inner state: a foothold on a node other than holding it, or a hub if the node is twin.None.

@@ -43,25 +43,38 @@ func (o Options) group(files []*input) []twin.Source {
 		return cmp.Or(strings.Compare(a.folder, b.folder), a.collected().Compare(b.collected()))
 	})
 	type run struct {
-		source int
-		start  time.Time
-		names  map[string]time.Time
+		source      int
+		start, last time.Time
+		names       map[string]time.Time
 	}
 	var sources []twin.Source
 	runs := map[[2]string]*run{}
-	for _, in := range files {
+	// Files with one time in their names belong together, so if one of them repeats a name of the run, all start anew.
+	repeats := func(r *run, files []*input) bool {
+		first, at := files[0], files[0].collected()
+		for _, in := range files {
+			if in.folder != first.folder || !in.collected().Equal(at) {
+				break
+			}
+			if _, plainName := nameTime(in.name); !cmp.Or(r.names[plainName], at).Equal(at) {
+				return true
+			}
+		}
+		return false
+	}
+	for i, in := range files {
 		at, key := in.collected(), [2]string{in.folder, in.format.Name()}
 		_, plainName := nameTime(in.name)
 		r := runs[key]
-		if r == nil || !in.facts[0].Partial || at.Sub(r.start) > sameRun || !cmp.Or(r.names[plainName], at).Equal(at) {
-			r = &run{len(sources), at, map[string]time.Time{}}
+		if r == nil || !in.facts[0].Partial || at.Sub(r.start) > sameRun || !at.Equal(r.last) && repeats(r, files[i:]) {
+			r = &run{len(sources), at, at, map[string]time.Time{}}
 			runs[key] = r
 			when := cmp.Or(o.Collected, at)
 			sources = append(sources, twin.Source{Name: in.name, Format: in.format.Name(), Site: o.Site, Collected: when.UTC(), Dated: !when.IsZero()})
 		} else if folder, err := filepath.Abs(in.folder); err == nil {
 			sources[r.source].Name = filepath.Base(folder)
 		}
-		r.names[plainName] = at
+		r.names[plainName], r.last = at, at
 		s := &sources[r.source]
 		if slices.Contains(s.Digests, in.digest) {
 			continue

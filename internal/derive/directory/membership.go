@@ -22,10 +22,11 @@ type membership struct {
 	upward   []int32 // positions in links, by member
 	memberAt []int32
 	closures map[twin.NodeID]*closure
+	meetings map[[2]twin.NodeID][]twin.NodeID
 }
 
 func (e *estate) newMembership() *membership {
-	m := &membership{closures: map[twin.NodeID]*closure{}}
+	m := &membership{closures: map[twin.NodeID]*closure{}, meetings: map[[2]twin.NodeID][]twin.NodeID{}}
 	const roomForImplied = 4096
 	all := make([]link, 0, e.count("MemberOf")+roomForImplied)
 	for _, kind := range []string{"MemberOf", "MemberOfLocalGroup", "HasSIDHistory"} {

@@ -1,7 +1,6 @@
 package directory
 
 import (
-	"fmt"
 	"maps"
 	"path/filepath"
 	"regexp"
@@ -10,7 +9,6 @@ import (
 	"testing"
 
 	"glacis/internal/attack"
-	generate "glacis/internal/generate/estate"
 	"glacis/internal/testkit"
 	"glacis/internal/twin"
 )
@@ -60,7 +58,7 @@ func TestPhantom(t *testing.T) {
 		no PHANTOM.CORP SpoofSIDHistory WRAITH.CORP; no WRAITH.CORP SpoofSIDHistory PHANTOM.CORP
 		DOMAIN_USERS@GHOST.CORP reaches PHANTOM.CORP; DOMAIN_USERS@PHANTOM.CORP reaches WRAITH.CORP
 		no ORGANIZATION_MANAGEMENT@WRAITH.CORP ADCSESC10a PHANTOM.CORP
-		gap REVENANT.CORP; gap PHANTOM-SRV-SHARPHOUND-CA`)
+		no gap stale; gap REVENANT.CORP; gap PHANTOM-SRV-SHARPHOUND-CA`)
 }
 
 // Whatever the collection, every fix can be told from every other, and none takes a right from Windows' own principals.
@@ -129,22 +127,5 @@ func TestCollectorsAgree(t *testing.T) {
 	}
 	if t.Logf("%d of %d steps agree", agreed, len(found)); agreed < 500 {
 		t.Errorf("only %d steps were compared", agreed)
-	}
-}
-
-func BenchmarkDerive(b *testing.B) {
-	for _, o := range []generate.Options{{Users: 100_000}, {Users: 100_000, Domains: 20, DeepNesting: true, OpenTemplate: true}} {
-		b.Run(fmt.Sprintf("domains=%d", max(o.Domains, 1)), func(b *testing.B) {
-			dir := filepath.Join(b.TempDir(), "estate")
-			if _, err := generate.Write(dir, o); err != nil {
-				b.Fatal(err)
-			}
-			t := readFiles(b, dir)
-			for b.Loop() {
-				builder := attack.NewBuilder(attack.NewTable(), len(t.Nodes))
-				Derive(builder, t, Options{})
-				b.ReportMetric(float64(builder.Graph().Steps()), "steps")
-			}
-		})
 	}
 }

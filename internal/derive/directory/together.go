@@ -65,6 +65,15 @@ func (e *estate) within(principal twin.NodeID) *closure {
 
 // meet returns the fewest principals through which one account has the rights of both a and b.
 func (e *estate) meet(a, b twin.NodeID) []twin.NodeID {
+	both, ok := e.meetings[[2]twin.NodeID{a, b}]
+	if !ok {
+		both = e.intersect(a, b)
+		e.meetings[[2]twin.NodeID{a, b}] = both
+	}
+	return both
+}
+
+func (e *estate) intersect(a, b twin.NodeID) []twin.NodeID {
 	small, large := e.within(a), e.within(b)
 	switch {
 	case large.contains(a):
