@@ -163,6 +163,11 @@ func (n *Node) Absorb(newer *Node) {
 	n.Flags = n.Flags&^newer.Known | newer.Flags
 	n.Known |= newer.Known
 	n.Seen |= newer.Seen
+	// These say what was found among the properties, so to be absent from a newer reading is to be gone.
+	found := func(p Prop) bool { return p.Key == PasswordProp || p.Key == SQLHostsProp }
+	if newer.Seen&Properties != 0 && slices.ContainsFunc(n.Props, found) {
+		n.Props = slices.DeleteFunc(slices.Clone(n.Props), found)
+	}
 	if n.Props == nil {
 		n.Props = newer.Props
 	} else if len(newer.Props) > 0 {

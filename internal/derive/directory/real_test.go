@@ -69,6 +69,11 @@ func TestEverySet(t *testing.T) {
 		if d.check(t, "no gap unknown kinds"); len(d.Entries) == 0 || len(d.Targets) == 0 {
 			t.Errorf("%s: %d entries, %d targets", set, len(d.Entries), len(d.Targets))
 		}
+		for _, target := range d.Targets {
+			if id := d.t.Nodes[target.Node].ID; !strings.HasPrefix(id, "S-1-5-21-") {
+				t.Errorf("%s: %s is taken for a domain", set, id)
+			}
+		}
 		seen := map[attack.Fix]bool{}
 		for id, f := range d.g.Fixes {
 			name := d.fixName(attack.FixID(id))

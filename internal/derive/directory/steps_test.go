@@ -181,3 +181,15 @@ func TestRemoteStepsNeedReach(t *testing.T) {
 		l.named(deriveFiles(t, Options{Reach: reach}, l.write(t, "20260101120000"))).check(t, strings.TrimSpace(claims))
 	}
 }
+
+// A setting that a newer collection shows as put right no longer gives its step.
+func TestFixedSettingsAreForgotten(t *testing.T) {
+	old := newLab(withCA + ";" + takesNames + agentPair + `CertTemplate t nosecurityextension
+		User bob hasspn description=Password:Winter2026! serviceprincipalnames=["MSSQLSvc/pc","HTTP/pc"]`)
+	fresh := newLab(withCA + ";" + agentPair + `CertTemplate t nosecurityextension; bob AgentAt ca
+		set ca CARegistryData.IsUserSpecifiesSanEnabled.Value false; User bob hasspn description=null serviceprincipalnames=["HTTP/pc"]`)
+	steps := []string{"team ADCSESC6a corp", "team ADCSESC3 corp", "bob SQLAdmin pc", "AuthenticatedUsers ExposedPassword bob"}
+	before := old.write(t, "20260101120000")
+	old.named(deriveFiles(t, Options{}, before)).check(t, strings.Join(steps, ";"))
+	fresh.named(deriveFiles(t, Options{}, before, fresh.write(t, "20260201120000"))).check(t, "no "+strings.Join(steps, "; no "))
+}

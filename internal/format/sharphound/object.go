@@ -246,7 +246,8 @@ func finish(decoders []*decoder, kind string) []*twin.Facts {
 			if kind == twin.Domain && n.Seen&(twin.ACL|twin.Links) == twin.ACL|twin.Links {
 				n.Seen |= twin.Trusts // a collection this full had no trusts to list
 			}
-			if sid, _ := n.Prop("domainsid"); kind != twin.Domain && strings.HasPrefix(n.ID, sid+"-") && n.Domain != "" {
+			if sid, _ := n.Prop("domainsid"); kind != twin.Domain && n.Domain != "" &&
+				strings.HasPrefix(sid, "S-1-5-21-") && strings.HasPrefix(n.ID, sid+"-") {
 				domains[sid] = n.Domain
 			}
 			bloodhound.Trim(n)
