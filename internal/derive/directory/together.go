@@ -63,7 +63,8 @@ func (e *estate) within(principal twin.NodeID) *closure {
 	return c
 }
 
-// meet returns the fewest principals through which one account has the rights of both a and b.
+// meet returns the principals through which one account has the rights of both a and b. Where a fix could part a group
+// from a or b, the members that would keep both rights stand beside it.
 func (e *estate) meet(a, b twin.NodeID) []twin.NodeID {
 	both, ok := e.meetings[[2]twin.NodeID{a, b}]
 	if !ok {
@@ -76,9 +77,9 @@ func (e *estate) meet(a, b twin.NodeID) []twin.NodeID {
 func (e *estate) intersect(a, b twin.NodeID) []twin.NodeID {
 	small, large := e.within(a), e.within(b)
 	switch {
-	case large.contains(a):
+	case large.contains(a) && len(e.soleWay(a, b)) == 0:
 		return []twin.NodeID{a}
-	case small.contains(b):
+	case small.contains(b) && len(e.soleWay(b, a)) == 0:
 		return []twin.NodeID{b}
 	case len(large.nodes) < len(small.nodes):
 		small, large = large, small
@@ -90,18 +91,19 @@ func (e *estate) intersect(a, b twin.NodeID) []twin.NodeID {
 		return []twin.NodeID{group}
 	}
 	var both []twin.NodeID
-	covered := map[twin.NodeID]bool{}
 	for _, n := range small.nodes {
-		if !large.contains(n) || covered[n] {
+		if !large.contains(n) {
 			continue
 		}
-		both = append(both, n)
-		for waiting := []twin.NodeID{n}; len(waiting) > 0; waiting = waiting[1:] {
-			for _, l := range e.membersOf(waiting[0]) {
-				if !covered[l.member] {
-					covered[l.member], waiting = true, append(waiting, l.member)
-				}
+		// A member with just one way to either is stood for by the group that it leads to, whatever is fixed.
+		ways, through := 0, twin.None
+		for _, i := range e.groupsOf(n) {
+			if group := e.links[i].group; small.contains(group) || large.contains(group) {
+				ways, through = ways+1, group
 			}
+		}
+		if n == a || n == b || ways != 1 || !small.contains(through) || !large.contains(through) {
+			both = append(both, n)
 		}
 	}
 	return both

@@ -150,8 +150,8 @@ func (c *decoder) inbound(kind string, aspect twin.Aspect) int {
 	return c.items(func() { c.add(c.reference(), self, kind, aspect) })
 }
 
-func (c *decoder) outbound(kind string, aspect twin.Aspect) int {
-	return c.items(func() { c.add(self, c.reference(), kind, aspect) })
+func (c *decoder) outbound(kind string, aspect twin.Aspect) {
+	c.items(func() { c.add(self, c.reference(), kind, aspect) })
 }
 
 // saw records that an aspect of the object was collected, if the evidence says so.
