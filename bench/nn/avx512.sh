@@ -17,13 +17,14 @@ cp "$kernel" "$work/iso/vmlinuz"
 cd "$work"
 (cd root && find . | cpio --quiet -o -H newc) >iso/initrd
 cp /usr/lib/ISOLINUX/isolinux.bin /usr/lib/syslinux/modules/bios/ldlinux.c32 iso
-# Bochs misreports the size of compacted register state, on which Linux would turn AVX off. When init ends, the
+# Linux is kept to the plain way of saving registers, which leaves least to the emulator. When init ends, the
 # kernel panics and resets by a triple fault, which ends Bochs.
+options="console=ttyS0,115200 quiet clearcpuid=xsaves,xsavec,pku mitigations=off cryptomgr.notests panic=-1 reboot=t"
 cat >iso/isolinux.cfg <<END
 default test
 label test
 kernel vmlinuz
-append initrd=initrd console=ttyS0,115200 quiet clearcpuid=xsaves,xsavec,pku mitigations=off cryptomgr.notests panic=-1 reboot=t -- -test.v -test.short $*
+append initrd=initrd $options -- -test.v -test.short $*
 END
 xorriso -as mkisofs -quiet -o boot.iso -b isolinux.bin -no-emul-boot -boot-load-size 4 -boot-info-table iso 2>/dev/null
 cat >bochsrc <<END

@@ -78,7 +78,7 @@ def train_peer(model: str, nodes: int, mode: str, folder: Path, seconds: float) 
             loss = run()
             loss.backward()
             optimiser.step()
-            return loss.item()
+            return float(loss.item())
 
         return step
 
@@ -125,7 +125,9 @@ def compare_training(program: Path, model: str, nodes: int, folder: Path, second
     apart(save, model, nodes, folder)
     ours = glacis(program, seconds, model, folder)
     print(f"{model}, {nodes:,} nodes")
-    print(f"  glacis   {ours.seconds * 1e3:8.2f} ms        {ours.added():6.0f} MB added       {ours.peak():6.0f} MB peak")
+    print(
+        f"  glacis   {ours.seconds * 1e3:8.2f} ms        {ours.added():6.0f} MB added       {ours.peak():6.0f} MB peak"
+    )
     for mode in ["default", "compiled"] + ["csr"] * (model in models.WITH_CSR):
         peer = apart(train_peer, model, nodes, mode, folder, seconds)
         if abs(peer.loss - ours.loss) > 2e-4 * peer.loss:

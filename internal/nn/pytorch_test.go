@@ -5,6 +5,8 @@ import (
 	"os"
 	"slices"
 	"testing"
+
+	"glacis/internal/nn/kernel"
 )
 
 // golden is what bench/nn/golden.py recorded from PyTorch and PyTorch Geometric.
@@ -91,6 +93,7 @@ func TestLayersMatchPyTorch(t *testing.T) {
 	if err != nil || len(d.Cases) == 0 {
 		t.Fatal(len(d.Cases), "cases:", err)
 	}
+	t.Log("kernels:", kernel.Name())
 	for name, want := range d.Cases {
 		t.Run(name, func(t *testing.T) {
 			p := NewParams(1)

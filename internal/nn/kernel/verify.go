@@ -13,16 +13,9 @@ type trial struct {
 	seed              uint64
 }
 
-// verify runs every routine of s beside the reference, in about a millisecond. Between them the trials use every
-// tile, whole and partial tiles of rows, and both loops of each function.
-func (s *set) verify() error {
-	for _, t := range []trial{{rows: 7, cols: 128 + 64 + 32 + 16 + 8 + 4 + 1, depth: 3}, {rows: 2, cols: 64 + 32 + 16, depth: 2}} {
-		if err := t.compare(s); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+// verify runs every routine of s beside the reference, in about a millisecond. Tiles are taken widest first, so a
+// width with every bit set meets each of them, and both loops of each function; the rows make a whole and a partial tile.
+func (s *set) verify() error { return trial{rows: 7, cols: 255, depth: 3}.compare(s) }
 
 func (t trial) compare(s *set) error {
 	r := rand.New(rand.NewPCG(t.seed, 0))
@@ -62,7 +55,9 @@ func (t trial) compare(s *set) error {
 		},
 	}
 	for f := range funcCount {
-		routines[fmt.Sprint("function ", f)] = func(s *set, out Matrix) { s.apply(f, out.Data[:n], other.Data, other.Data[1:], 0.3) }
+		routines[fmt.Sprint("function ", f)] = func(s *set, out Matrix) {
+			s.apply(f, out.Data[:n], other.Data, other.Data[1:], 0.3)
+		}
 	}
 	// Rounding grows with the length of a sum, and a wrong or missing term is about 1.
 	tolerance := 2e-6 * float64(4+max(t.depth, t.cols))

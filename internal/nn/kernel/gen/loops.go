@@ -210,7 +210,8 @@ func dropLoop(m machine) {
 		withConstant(multiplyInts, hash, hash, 0x846ca68b)
 		m.shift(hash, hash, -8)
 		m.intsToFloats(hash, hash)
-		m.store(at[0], f.ifPositive(f.of(subtract, threshold, hash), zero, f.of(multiply, scale, f.read(at[1], lanes))), lanes)
+		dropped := f.of(subtract, threshold, hash)
+		m.store(at[0], f.ifPositive(dropped, zero, f.of(multiply, scale, f.read(at[1], lanes))), lanes)
 		withConstant(addInts, counter, counter, uint32(lanes))
 	})
 }
