@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 
 	"github.com/go-faster/jx"
 
@@ -23,8 +24,8 @@ type Reader struct{}
 func (Reader) Name() string { return "Neo4j APOC" }
 
 var (
-	opening    = regexp.MustCompile(`^\s*\[?\s*\{\s*"(type|id|labels?|properties|start|end)"`)
-	recordType = regexp.MustCompile(`"type"\s*:\s*"(node|relationship)"`)
+	opening    = regexp.MustCompile(`(?i)^\s*\[?\s*\{\s*"(type|id|labels?|properties|start|end)"`)
+	recordType = regexp.MustCompile(`(?i)"type"\s*:\s*"(node|relationship)"`)
 )
 
 // Recognise implements format.Reader.
@@ -108,7 +109,7 @@ func readFields(d *jx.Decoder) (f fields, err error) {
 
 func (g *dump) record(d *jx.Decoder) error {
 	f, err := readFields(d)
-	switch {
+	switch f.sort = strings.ToLower(strings.TrimSpace(f.sort)); {
 	case err != nil:
 		return err
 	case f.sort == "node":

@@ -113,13 +113,14 @@ var notInKind = regexp.MustCompile(`\W`)
 
 // Edge returns the relation in the twin's terms. A kind that Glacis does not know keeps its name.
 func (r *Relation) Edge(g *twin.Graph, from, to twin.NodeID) twin.Edge {
-	name := strings.ToLower(r.Kind)
+	written := strings.TrimSpace(r.Kind)
+	name := strings.ToLower(written)
 	if id := g.Nodes[from].ID; name == "localtocomputer" {
 		name = strings.ToLower(localGroupKinds[id[max(0, len(id)-len("-544")):]])
 	}
 	kind, known := edgeKinds()[name]
 	if !known {
-		kind = edgeKind{notInKind.ReplaceAllString(r.Kind, "_"), twin.OtherInbound}
+		kind = edgeKind{notInKind.ReplaceAllString(written, "_"), twin.OtherInbound}
 	}
 	e := twin.Edge{From: from, To: to, Aspect: kind.aspect, Flags: r.Flags}
 	switch {
@@ -223,6 +224,8 @@ func DescribeSyntax(err error) error {
 		return err
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return fmt.Errorf("the file is truncated: it ends at byte %d in the middle of its JSON", syntax.ByteOffset)
+	case syntax.JSONPointer == "":
+		return fmt.Errorf("invalid JSON at byte %d", syntax.ByteOffset)
 	}
 	return fmt.Errorf("invalid JSON at byte %d (%.80s)", syntax.ByteOffset, string(syntax.JSONPointer))
 }
