@@ -73,7 +73,13 @@ type issuing struct {
 	binding
 }
 
+// add adds a step to the domain from each holder but the forest's own administrators. They may enrol in anything by
+// default, and a path that ends with their doing so would blame a template for control that they have anyway.
 func (c issuing) add(kind, note string, holders []grant, fixes ...[]attack.FixID) {
+	holders = slices.DeleteFunc(slices.Clone(holders), func(g grant) bool {
+		rid := c.identity[g.who].rid
+		return (rid == ridDomainAdmins || rid == ridEnterpriseAdmins || rid == ridAdministrators) && c.sameForest(c.estate.domain[g.who], c.domain)
+	})
 	c.addAll(holders, attack.Step{To: holds(c.domain), Kind: c.kind(kind), Note: note, Fixes: slices.Concat(fixes...)})
 }
 

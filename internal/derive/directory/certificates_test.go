@@ -21,6 +21,7 @@ var certificateCases = []labCase{
 	{"harmless", "", "no ann reaches corp; host GoldenCert corp :; gap registry of the CA; gap Certificate mapping; gap web enrolment"},
 	{"ESC1", "CertTemplate t enrolleesuppliessubject", "team ADCSESC1 corp : build-subject(t) remove-enrolment(team,t,Enroll); no bob reaches corp"},
 	{"ESC1 in a version 1 template", "CertTemplate t enrolleesuppliessubject schemaversion=1", "no ann reaches corp replace-template(t,ca)"},
+	{"administrators need no template", "CertTemplate t enrolleesuppliessubject; DomainAdmins Enroll t", "no DomainAdmins ADCSESC1 corp; DomainAdmins reaches corp"},
 	{"not for logon", `CertTemplate t enrolleesuppliessubject effectiveekus=["1.3.6.1.5.5.7.3.1"]`, "no ann reaches corp"},
 	{"no usages are all usages", "CertTemplate t enrolleesuppliessubject effectiveekus=[]", "team ADCSESC1 corp"},
 	{"not in NTAuth", "CertTemplate t enrolleesuppliessubject; NTAuthStore store certthumbprints=[]", "no ann reaches corp; no host reaches corp"},
