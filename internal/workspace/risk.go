@@ -39,6 +39,12 @@ func (e *Estate) summary(s *attack.Scenario, a attack.Assessment) Summary {
 			pairs = append(pairs, [2]int{t.Entry, i})
 		}
 	}
+	// Every target has its worst likelihood, but where each host is one, only the first have the path spelled out.
+	const mostSpelledOut = 2000
+	slices.SortStableFunc(pairs, func(x, y [2]int) int {
+		return cmp.Or(cmp.Compare(s.Targets[y[1]].Value, s.Targets[x[1]].Value), cmp.Compare(a.Targets[y[1]].Worst, a.Targets[x[1]].Worst))
+	})
+	pairs = pairs[:min(len(pairs), mostSpelledOut)]
 	worst := make([]*Path, len(s.Targets))
 	for i, p := range s.Between(pairs) {
 		if p != nil {
