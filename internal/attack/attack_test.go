@@ -250,3 +250,19 @@ func TestTheTableIsComplete(t *testing.T) {
 		}
 	}
 }
+
+func TestSilentStepsGiveTheirFixesToTheHopThatTheyPrepare(t *testing.T) {
+	table := attack.NewTable()
+	b := attack.NewBuilder(table, 3)
+	for host := range attack.State(2) {
+		connected, flow := b.State(twin.None), b.NewFix(attack.Fix{})
+		b.Add(attack.Step{From: host, To: connected, Fixes: []attack.FixID{flow}})
+		b.Add(attack.Step{From: connected, To: host + 1, Kind: table.Kind("AdminTo")})
+	}
+	hops := attack.NewScenario(b.Graph(), []attack.Entry{{Node: 0}}, []attack.Target{{Node: 2}}, nil).Paths(1)[0].Hops
+	for i, h := range hops {
+		if len(hops) != 2 || h.From != twin.NodeID(i) || !slices.Equal(h.Fixes, []attack.FixID{attack.FixID(i)}) {
+			t.Errorf("hop %d of %+v", i, hops)
+		}
+	}
+}

@@ -90,43 +90,75 @@ func (g *Graph) path(p proof) Path {
 	path := Path{Likelihood: likelihood(p.goal), From: g.Node(p.start), To: g.Node(p.goal), cost: p.cost}
 	path.Alike = []twin.NodeID{path.From}
 
-	// show adds the hops that lead to a state, and returns the node at which they end.
-	shown, listed := map[State]twin.NodeID{p.start: path.From}, map[[2]int32]bool{}
-	var show func(s State, side bool) twin.NodeID
-	show = func(s State, side bool) twin.NodeID {
-		if n, ok := shown[s]; ok {
-			return n
+	// show adds the hops that lead to a state. Silent steps beyond the last node only prepare the next hop, so what they
+	// need and what would cut them is handed on to that.
+	type arrival struct {
+		at    twin.NodeID
+		needs []State
+		fixes []FixID
+	}
+	shown, listed := map[State]arrival{p.start: {at: path.From}}, map[[2]int32]bool{}
+	var show func(s State, side bool) arrival
+	show = func(s State, side bool) arrival {
+		if a, ok := shown[s]; ok {
+			return a
 		}
 		hop, at := Hop{To: twin.None, Step: noStep, Side: side}, s
-		var needs []State
+		var own, onward arrival
 		for hop.Step == noStep && at != p.start {
-			step := g.Step(via[at])
+			step, whose := g.Step(via[at]), &own
 			if hop.To == twin.None {
 				hop.To = g.Node(at)
 			}
 			if step.Kind != Silent {
 				hop.Step = via[at]
+			} else if hop.To == twin.None {
+				whose = &onward
 			}
-			needs, hop.Fixes, at = append(needs, step.Also...), append(hop.Fixes, step.Fixes...), step.From
+			whose.needs, whose.fixes, at = append(whose.needs, step.Also...), append(whose.fixes, step.Fixes...), step.From
 		}
-		hop.From = show(at, side)
-		for _, need := range needs {
-			if n := show(need, true); n != hop.From && !slices.Contains(hop.Needs, n) {
-				hop.Needs = append(hop.Needs, n)
+		before := show(at, side)
+		own.needs, own.fixes = append(own.needs, before.needs...), append(own.fixes, before.fixes...)
+		if hop.Step == noStep {
+			shown[s] = arrival{before.at, append(own.needs, onward.needs...), append(own.fixes, onward.fixes...)}
+			return shown[s]
+		}
+		if hop.From, onward.at = before.at, hop.To; hop.To == twin.None {
+			hop.To, onward.at = hop.From, hop.From
+		}
+		for i := 0; i < len(own.needs); i++ {
+			need := show(own.needs[i], true)
+			if need.at != hop.From && !slices.Contains(hop.Needs, need.at) {
+				hop.Needs = append(hop.Needs, need.at)
 			}
+			own.needs, own.fixes = union(own.needs, need.needs), append(own.fixes, need.fixes...)
 		}
-		if hop.To == twin.None || hop.Step == noStep {
-			hop.To = hop.From
-		}
-		if key := [2]int32{int32(hop.Step), int32(hop.To)}; hop.Step != noStep && !listed[key] {
-			listed[key], hop.Parallel = true, g.parallel(hop.Step)
+		if key := [2]int32{int32(hop.Step), int32(hop.To)}; !listed[key] {
+			listed[key], hop.Parallel, hop.Fixes = true, g.parallel(hop.Step), union(nil, own.fixes)
 			path.Hops = append(path.Hops, hop)
 		}
-		shown[s] = hop.To
-		return hop.To
+		shown[s] = onward
+		return onward
 	}
-	show(p.goal, false)
+	end := show(p.goal, false)
+	for i := 0; i < len(end.needs); i++ { // a goal may itself lie beyond the last node
+		need := show(end.needs[i], true)
+		end.needs, end.fixes = union(end.needs, need.needs), append(end.fixes, need.fixes...)
+	}
+	if last := len(path.Hops) - 1; last >= 0 {
+		path.Hops[last].Fixes = union(path.Hops[last].Fixes, end.fixes)
+	}
 	return path
+}
+
+// union appends the items that are new.
+func union[T comparable](items, more []T) []T {
+	for _, item := range more {
+		if !slices.Contains(items, item) {
+			items = append(items, item)
+		}
+	}
+	return items
 }
 
 // parallel returns the other steps that need and give what this one does.

@@ -1,6 +1,9 @@
 package attack
 
-import "slices"
+import (
+	"math/bits"
+	"slices"
+)
 
 // view is one search of an evaluation: forwards from one entry, or backwards from one target for a pool of entries.
 type view struct {
@@ -135,22 +138,30 @@ func (s *Scenario) weigh(seen sight) (p part) {
 	} else if push(seen.tree, mass, sideMass, true); seen.sides != nil {
 		push(seen.sides, sideMass, sideMass, false)
 	}
-	p.loads = sumLoads(p.loads)
+	p.loads = s.sumLoads(p.loads)
 	return p
 }
 
-// sumLoads sorts loads by fix and adds up those of one fix.
-func sumLoads(loads []Load) []Load {
-	slices.SortFunc(loads, func(a, b Load) int { return int(a.Fix - b.Fix) })
-	sums := loads[:0]
+// sumLoads adds up the loads of each fix, and returns them in the order of the fixes' ids.
+func (g *Graph) sumLoads(loads []Load) []Load {
+	sums, ok := g.spareSums.Get().(*[]float64)
+	if !ok {
+		sums = new(make([]float64, len(g.Fixes)))
+	}
+	defer g.spareSums.Put(sums)
+	touched := newBitset(len(g.Fixes))
 	for _, l := range loads {
-		if last := len(sums) - 1; last >= 0 && sums[last].Fix == l.Fix {
-			sums[last].Risk += l.Risk
-		} else {
-			sums = append(sums, l)
+		touched.set(int32(l.Fix))
+		(*sums)[l.Fix] += l.Risk
+	}
+	loads = loads[:0]
+	for i, word := range touched {
+		for ; word != 0; word &= word - 1 {
+			f := i*64 + bits.TrailingZeros64(word)
+			loads, (*sums)[f] = append(loads, Load{FixID(f), (*sums)[f]}), 0
 		}
 	}
-	return sums
+	return loads
 }
 
 // LoadOf returns a fix's load among loads that are sorted by fix.
@@ -219,7 +230,7 @@ func (o *Outcome) Loads() []Load {
 	for _, p := range o.parts {
 		loads = append(loads, p.loads...)
 	}
-	return sumLoads(loads)
+	return o.s.sumLoads(loads)
 }
 
 // groups returns the targets' states, group by group.

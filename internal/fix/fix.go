@@ -2,8 +2,8 @@
 //
 // This is network interdiction, which is NP-hard, and not submodular either: of two parallel rights, neither is worth
 // anything alone. So the search has three stages, each of which can only improve on the last. A greedy stage follows
-// the risk that a fix displaces, and takes whole cuts as one move. An exchange stage drops a move and spends its cost
-// anew. Branch and bound then proves the plan best on a small graph, and on a large one improves it while a fixed
+// the risk that a fix displaces, and takes whole cuts as one move. The second goes back over its moves and tries
+// others. Branch and bound then proves the plan best on a small graph, and on a large one improves it while a fixed
 // amount of work lasts. Work is counted in steps searched, not in seconds, so the answer is the same on any machine.
 package fix
 
@@ -89,14 +89,15 @@ func solve(r *attack.Reduction, costs []float64, budget float64) plan {
 	start := plan{Outcome: r.Evaluate(mostWork / 100)}
 	v := &solver{Reduction: r, costs: costs, budget: budget, start: start, tolerance: start.Risk * 1e-9}
 	v.work = min(max(evaluations*start.Work, leastWork), mostWork)
-	greedy := v.greedy(start, v.work/2)
+	greedy := v.greedy(start, v.work/3)
 	best := greedy
 	for _, baseline := range []plan{v.busiest(false), v.busiest(true)} {
 		if v.better(baseline, best) {
 			best = baseline
 		}
 	}
-	best = v.exchange(best)
+	best = v.reconsider(best, leastWork/2)
+	v.work = min(v.work, leastWork) // more would prove nothing on a graph that needs more
 	v.branch(start, &best)
 	if lean := v.withoutIdle(best); lean.cost < best.cost {
 		best = v.withoutIdle(v.greedy(lean, 0))

@@ -82,48 +82,55 @@ func (v *solver) ranked(p plan, loads []attack.Load) []candidate {
 	return all
 }
 
-// greedy adds the move with the best gain for its cost until none gains. It spreads the work over the moves, but
-// always tries a few candidates for each.
+// greedy makes moves until none gains, and spreads the work over them.
 func (v *solver) greedy(p plan, work int) plan {
-	const fewest, nearly = 2, 0.98
 	for end := v.work - work; ; {
-		loads := p.Loads()
-		stop := v.work - (v.work-end)/int(min(max(v.budget-p.cost, 1), 8))
-		best, bestRate := p, 0.0
-		for i, c := range v.ranked(p, loads) {
-			if c.rate <= bestRate+v.tolerance || i >= fewest && v.work < stop && (bestRate > 0 || v.work < end) {
-				break
-			}
-			// Follow the risk that the fix displaces, cutting it wherever it goes, while the move could still be the best.
-			for next, move, cut := p, []attack.FixID(nil), c.Fix; ; {
-				next, move = v.with(next, cut), append(slices.Clip(move), cut)
-				spent := next.cost - p.cost
-				if gain := p.Risk - next.Risk; gain/spent > bestRate+v.tolerance {
-					best, bestRate = plan{next.Outcome, append(slices.Clip(p.moves), move), next.cost}, gain/spent
-				}
-				displaced := next.Loads()
-				for j, l := range displaced {
-					displaced[j].Risk -= attack.LoadOf(loads, l.Fix)
-				}
-				further := v.ranked(next, displaced)
-				if len(further) == 0 || c.Risk/(spent+v.costs[further[0].Fix]) <= bestRate+v.tolerance {
-					break
-				}
-				cut = further[0].Fix
-				for _, other := range further {
-					if other.rate < nearly*further[0].rate {
-						break
-					} else if v.Remoteness(other.Fix) < v.Remoteness(cut) {
-						cut = other.Fix
-					}
-				}
-			}
-		}
-		if bestRate == 0 {
+		next := v.move(p, (v.work-end)/int(min(max(v.budget-p.cost, 1), 8)))
+		if len(next.moves) == len(p.moves) {
 			return p
 		}
-		p = best
+		p = next
 	}
+}
+
+// move adds the move with the best gain for its cost, if any gains. It tries a few fixes to begin with, and more while
+// the work lasts.
+func (v *solver) move(p plan, work int) plan {
+	const fewest, mostInVain = 2, 6
+	loads, stop := p.Loads(), v.work-work
+	best, bestRate := p, 0.0
+	for i, c := range v.ranked(p, loads) {
+		if c.rate <= bestRate+v.tolerance || v.work < stop && (i >= fewest && bestRate > 0 || i >= mostInVain) {
+			break
+		}
+		// Follow the risk that the fix displaces, cutting it wherever it goes, while the move could still be the best.
+		for next, move, cut, ok := p, []attack.FixID(nil), c.Fix, true; ok; {
+			next, move = v.with(next, cut), append(slices.Clip(move), cut)
+			spent := next.cost - p.cost
+			if gain := p.Risk - next.Risk; gain/spent > bestRate+v.tolerance {
+				best, bestRate = plan{next.Outcome, append(slices.Clip(p.moves), move), next.cost}, gain/spent
+			}
+			cut, ok = v.displacedTo(next, loads)
+			ok = ok && c.Risk/(spent+v.costs[cut]) > bestRate+v.tolerance
+		}
+	}
+	return best
+}
+
+// displacedTo returns the fix whose load has grown most; of those that have grown nearly as much, the nearest to a target.
+func (v *solver) displacedTo(p plan, before []attack.Load) (attack.FixID, bool) {
+	const nearly = 0.98
+	growth := p.Loads()
+	for i, l := range growth {
+		growth[i].Risk -= attack.LoadOf(before, l.Fix)
+	}
+	ranked := v.ranked(p, growth)
+	if len(ranked) == 0 {
+		return 0, false
+	}
+	most := ranked[0].rate
+	ranked = slices.DeleteFunc(ranked, func(c candidate) bool { return c.rate < nearly*most })
+	return slices.MinFunc(ranked, func(a, b candidate) int { return cmp.Compare(v.Remoteness(a.Fix), v.Remoteness(b.Fix)) }).Fix, true
 }
 
 // busiest is the usual advice, to cut whatever carries the most, with or without a new look after each cut.
@@ -143,19 +150,19 @@ func (v *solver) busiest(lookAgain bool) plan {
 	}
 }
 
-// exchange drops each move in turn, the last first, and spends its cost on other fixes.
-func (v *solver) exchange(best plan) plan {
-	keep := v.work / 2
-	for i := len(best.moves) - 1; i >= 0 && v.work > keep && best.Risk > 0; i-- {
-		others := slices.Delete(slices.Clone(best.moves), i, i+1)
-		rest := v.with(v.start, slices.Concat(others...)...)
-		rest.moves = others
+// reconsider goes back to before each move in turn, the last first, and plans on from there with another move in its
+// place: a move that was best for its cost may have taken most of the gain of a larger one that does everything.
+func (v *solver) reconsider(best plan, keep int) plan {
+	for i := len(best.moves) - 1; i >= 0 && v.work > keep; i-- {
+		before := v.with(v.start, slices.Concat(best.moves[:i]...)...)
+		before.moves = best.moves[:i]
 		banned := best.moves[i][0]
 		cost := v.costs[banned]
 		v.costs[banned] = math.Inf(1)
-		other := v.greedy(rest, (v.work-keep)/4)
-		if v.costs[banned] = cost; v.better(other, best) {
-			best, i = other, len(other.moves)
+		other := v.move(before, (v.work-keep)/32)
+		v.costs[banned] = cost
+		if other = v.greedy(other, (v.work-keep)/8); v.better(other, best) {
+			best = other
 		}
 	}
 	return best

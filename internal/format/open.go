@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -69,7 +70,10 @@ func Read(ctx context.Context, paths []string, o Options) (sources []twin.Source
 		}
 		read = append(read, known...)
 	}
-	return o.group(read), warnings, nil
+	if sources = o.group(read); len(sources) == 0 {
+		return nil, nil, fmt.Errorf("%s: this only accompanies another file, and says nothing by itself", paths[0])
+	}
+	return sources, warnings, nil
 }
 
 func (o Options) formats() string {
@@ -80,6 +84,9 @@ func (o Options) formats() string {
 	return strings.Join(slices.Compact(names), ", ")
 }
 
+// accompanying matches the files that come with data and are none, which it is no news to skip.
+var accompanying = regexp.MustCompile(`(?i)^(readme|licen[cs]e|notice|thumbs\.db|desktop\.ini)|\.md$`)
+
 func leaves(inputs []*input) (known []*input, skipped []string) {
 	for _, in := range inputs {
 		switch {
@@ -88,8 +95,8 @@ func leaves(inputs []*input) (known []*input, skipped []string) {
 		case in.members != nil:
 			k, s := leaves(in.members)
 			known, skipped = append(known, k...), append(skipped, s...)
-		default:
-			skipped = append(skipped, in.shown)
+		case !accompanying.MatchString(in.name):
+			skipped = append(skipped, in.name)
 		}
 	}
 	return known, skipped

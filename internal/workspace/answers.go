@@ -170,6 +170,9 @@ type Moment struct {
 type Summary struct {
 	// Risk runs from 0 to 100. It is null if no target could be assessed, or there is no entry.
 	Risk *float64 `json:"risk"`
+	// From and To are set if the question was narrowed to one start or one goal.
+	From *Node `json:"from,omitempty"`
+	To   *Node `json:"to,omitempty"`
 	// Bounded is set if likelihoods are upper bounds rather than exact.
 	Bounded bool         `json:"bounded,omitempty"`
 	Targets []Target     `json:"targets"`

@@ -3,7 +3,6 @@ package workspace
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"glacis/internal/attack"
 	"glacis/internal/finding"
@@ -32,19 +31,29 @@ func (e *Estate) Findings(q Question) *Findings {
 	}
 	var all []Finding
 	for _, f := range finding.List(s.Graph, e.directory.Tier, accounts) {
-		if s.Table.Kinds[s.Step(f.Step).Kind].Name != PasswordFinding {
+		// Without a fix and with nobody to use it, a crossing is only one of Windows' empty built-in groups.
+		if s.Table.Kinds[s.Step(f.Step).Kind].Name != PasswordFinding && (f.Fix >= 0 || f.Exposed > 0) {
 			all = append(all, e.crossing(f))
+		}
+	}
+	clears, remedy := map[twin.NodeID]attack.FixID{}, s.Table.Remedy("clear-password")
+	for id := range s.Fixes {
+		if s.Fixes[id].Remedy == remedy {
+			clears[s.Fixes[id].Who] = attack.FixID(id)
 		}
 	}
 	for _, p := range e.directory.Passwords {
 		holder := e.node(p.Node)
-		all = append(all, Finding{ID: idOf(PasswordFinding, holder.ID, p.Attribute), Kind: PasswordFinding, To: holder, Objects: 1, Exposed: len(accounts),
-			Title: fmt.Sprintf("The %s attribute of %s appears to hold a password, and every account can read it.", p.Attribute, holder.Name), Stale: holder.Stale})
+		f := Finding{ID: idOf(PasswordFinding, holder.ID, p.Attribute), Kind: PasswordFinding, To: holder, Objects: 1, Exposed: len(accounts), Stale: holder.Stale,
+			Title: fmt.Sprintf("The %s attribute of %s appears to hold a password, and every account can read it.", p.Attribute, holder.Name)}
+		if id, ok := clears[p.Node]; ok {
+			f.Fix, f.Accepted = new(e.fixRef(id)), e.prices.accepted[id]
+		}
+		all = append(all, f)
 	}
 	for i := range all {
 		all[i].ExposedShare = round(float64(all[i].Exposed) / float64(max(1, len(accounts))))
 	}
-	slices.SortStableFunc(all, func(a, b Finding) int { return cmp.Compare(b.Exposed, a.Exposed) })
 	return &Findings{Findings: shortlist(all, q.Top), Total: len(all), Accounts: len(accounts), Warnings: e.Warnings()}
 }
 
@@ -62,23 +71,28 @@ func (e *Estate) crossing(f finding.Finding) Finding {
 	return c
 }
 
-// shortlist returns top findings in their order. Up to half of the places are held for accounts with a direct right,
-// which expose few and would otherwise always fall off the end.
+// shortlist returns top findings in their order. Up to a third of the places each are held for accounts with a direct
+// right, which expose few, and for passwords, which come last: either would otherwise always fall off the end.
 func shortlist(all []Finding, top int) []Finding {
-	direct := 0
-	for _, f := range all {
-		if f.Direct {
-			direct++
+	if top == 0 || len(all) <= top {
+		return append([]Finding{}, all...)
+	}
+	taken, left := make([]bool, len(all)), top
+	take := func(places int, wanted func(Finding) bool) {
+		for i := 0; i < len(all) && places > 0; i++ {
+			if !taken[i] && wanted(all[i]) {
+				taken[i], places, left = true, places-1, left-1
+			}
 		}
 	}
-	list, held := []Finding{}, min(direct, top/2)
-	for _, f := range all {
-		if f.Direct && held > 0 {
-			held--
-		} else if top > 0 && len(list)+held >= top {
-			continue
+	take((top+1)/3, func(f Finding) bool { return f.Direct })
+	take(top/3, func(f Finding) bool { return f.Kind == PasswordFinding })
+	take(left, func(Finding) bool { return true })
+	var list []Finding
+	for i, f := range all {
+		if taken[i] {
+			list = append(list, f)
 		}
-		list = append(list, f)
 	}
 	return list
 }

@@ -33,18 +33,19 @@ func (e *Estate) summary(s *attack.Scenario, a attack.Assessment) Summary {
 	case len(s.Entries) == 0:
 		sum.Warnings = append(sum.Warnings, "Nothing is assessed, since no entry is known. Name one with --from or in the site file.")
 	}
-	var pairs [][2]int
+	var exposed []int
 	for i, t := range a.Targets {
 		if t.Entry >= 0 {
-			pairs = append(pairs, [2]int{t.Entry, i})
+			exposed = append(exposed, i)
 		}
 	}
-	// Every target has its worst likelihood, but where each host is one, only the first have the path spelled out.
-	const mostSpelledOut = 2000
-	slices.SortStableFunc(pairs, func(x, y [2]int) int {
-		return cmp.Or(cmp.Compare(s.Targets[y[1]].Value, s.Targets[x[1]].Value), cmp.Compare(a.Targets[y[1]].Worst, a.Targets[x[1]].Worst))
+	slices.SortStableFunc(exposed, func(i, j int) int {
+		return cmp.Or(cmp.Compare(s.Targets[j].Value, s.Targets[i].Value), cmp.Compare(a.Targets[j].Worst, a.Targets[i].Worst))
 	})
-	pairs = pairs[:min(len(pairs), mostSpelledOut)]
+	var pairs [][2]int
+	for _, i := range first(exposed, worstPathsShown) {
+		pairs = append(pairs, [2]int{a.Targets[i].Entry, i})
+	}
 	worst := make([]*Path, len(s.Targets))
 	for i, p := range s.Between(pairs) {
 		if p != nil {
@@ -52,7 +53,24 @@ func (e *Estate) summary(s *attack.Scenario, a attack.Assessment) Summary {
 		}
 	}
 	sum.Targets = e.targetsOf(s, a, worst)
+	if s != e.scenario {
+		sum.From, sum.To = e.narrowed(s)
+	}
 	return sum
+}
+
+// worstPathsShown is how many targets have their worst path spelled out. All have its likelihood.
+const worstPathsShown = 100
+
+// narrowed returns the one entry and the one target that a question has put in place of the estate's.
+func (e *Estate) narrowed(s *attack.Scenario) (from, to *Node) {
+	if len(s.Entries) == 1 && (len(e.entries) != 1 || e.entries[0].Node != s.Entries[0].Node) {
+		from = e.optionalNode(s.Entries[0].Node)
+	}
+	if len(s.Targets) == 1 && (len(e.targets) != 1 || e.targets[0].Node != s.Targets[0].Node) {
+		to = e.optionalNode(s.Targets[0].Node)
+	}
+	return from, to
 }
 
 // targetsOf lists the targets, the most exposed first.

@@ -48,10 +48,13 @@ func (d *deriver) containerSteps() {
 	}
 }
 
+// administrators are the groups whose members run a domain.
+var administrators = []int{ridDomainAdmins, ridEnterpriseAdmins, ridAdministrators}
+
 // builtInSteps adds the control of a domain that built-in groups have without any access entry showing it.
 func (d *deriver) builtInSteps(domain twin.NodeID) {
 	in, _ := d.t.In(domain)
-	for _, rid := range []int{ridDomainAdmins, ridEnterpriseAdmins, ridAdministrators} {
+	for _, rid := range administrators {
 		group, ok := d.builtInOf(domain, rid)
 		if ok && !slices.ContainsFunc(in, func(e twin.Edge) bool { return e.From == group && rights[d.t.Words[e.Kind]]&rewrites != 0 }) {
 			d.b.Add(attack.Step{From: holds(group), To: holds(domain), Kind: d.kind("Administers")})

@@ -142,6 +142,9 @@ func (d *deriver) hubOf(entries []entry, facts []int32) attack.State {
 func (d *deriver) containerRight(s attack.Step, n twin.NodeID, power right) {
 	kind := d.node(n).Kind
 	if power&rewrites != 0 || kind == twin.Domain && s.Kind == d.kind("AllExtendedRights") {
+		if kind == twin.Domain && power&rewrites != 0 && slices.Contains(administrators, int(d.identity[s.From].rid)) {
+			s.Probability = 1 // they need not use the right to have the domain
+		}
 		d.b.Add(s)
 		// A linked policy also reaches objects whose permissions are protected. It takes a policy to link, which an
 		// intruder can make where ordinary accounts may add computers.

@@ -60,10 +60,14 @@ func (s *Screen) summary(sum *workspace.Summary, after styled) {
 	} else {
 		s.hang("", bold("Risk %s of 100", risk(sum.Risk))+after)
 	}
+	var classes []string
 	for _, c := range sum.Classes {
-		if c.Entries > 1 && sum.Risk != nil {
-			s.Line("%s of %s entries (%s) have a path to a target.", look.Number(c.Exposed), look.Number(c.Entries), c.Name)
-		}
+		classes = append(classes, look.Number(c.Exposed)+" of "+look.Number(c.Entries)+" "+c.Name)
+	}
+	if sum.From != nil {
+		s.Line("For an intruder who starts at %s.", sum.From.Name)
+	} else if sum.Risk != nil {
+		s.Line("Entries with a path to a target: %s.", strings.Join(classes, ", "))
 	}
 	s.targets(sum.Targets, "Target")
 }
