@@ -27,6 +27,7 @@ Without files it analyses the workspace, and the report then shows the trend ove
 	analysisFlags(cmd, &q, &out, "")
 	endsFlags(cmd, &q)
 	a.readFlags(cmd)
+	a.rankFlag(cmd)
 	limits := failOverFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		analysis, err := a.analyze(cmd.Context(), paths, q, out.report != "")

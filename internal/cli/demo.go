@@ -30,6 +30,7 @@ func demoCommand(a *app) *cobra.Command {
 			if err := workspace.WriteDemo(dir, seed); err != nil {
 				return err
 			}
+			a.options.Rank = workspace.RankTable // the demo is the same in any workspace
 			analysis, err := a.analyze(cmd.Context(), []string{dir}, q, false)
 			if err != nil {
 				return err

@@ -2,6 +2,6 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func evalCommand(_ *app) *cobra.Command {
-	return group("eval", "Score a model beside its baselines and ablations, and keep nothing")
+func evalCommand(a *app) *cobra.Command {
+	return group("eval", "Score a model beside its baselines and ablations, and keep nothing", evalPathCommand(a))
 }

@@ -15,8 +15,8 @@ import (
 	"glacis/internal/workspace"
 )
 
-func trainCommand(_ *app) *cobra.Command {
-	return group("train", "Train a model on your data, and keep it in the workspace")
+func trainCommand(a *app) *cobra.Command {
+	return group("train", "Train a model on your data, and keep it in the workspace", trainPathCommand(a))
 }
 
 // learn runs a training or an evaluation until it ends or Ctrl-C stops it, and prints the model beside its baselines.

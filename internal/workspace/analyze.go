@@ -18,7 +18,8 @@ func (e *Estate) Analyze(q Question) (*Analysis, error) {
 	a := &Analysis{Nodes: e.nodeCounts(), Sources: e.sources()}
 	var wg sync.WaitGroup
 	wg.Go(func() {
-		a.Paths = e.paths(s.Paths(q.Top))
+		ranked := e.rankedPaths(s, q)
+		a.Paths, a.Model = ranked.Paths, ranked.Model
 		found := e.Findings(Question{Top: findingsShown})
 		a.Findings, a.FindingCount = found.Findings, found.Total
 	})
@@ -36,11 +37,13 @@ type Status struct {
 	Referenced int            `json:"referenced"`
 	Steps      map[string]int `json:"steps"`
 	Sources    []Source       `json:"sources"`
+	Models     []*ModelNote   `json:"models"`
 }
 
 // Status returns what is known, and what is missing.
 func (e *Estate) Status() *Status {
 	s := &Status{Summary: e.summary(e.scenario, e.scenario.Assess()), Nodes: e.nodeCounts(), Steps: e.scenario.Counts(), Sources: e.sources()}
+	s.Models = e.modelNotes()
 	for i := range e.twin.Nodes {
 		if !e.twin.Nodes[i].Is(twin.Described | twin.Deleted) {
 			s.Referenced++

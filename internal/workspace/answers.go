@@ -55,6 +55,8 @@ type Path struct {
 	// Entries counts the look-alike entries that have this path, From among them. Alike names the first few.
 	Entries int    `json:"entries"`
 	Alike   []Node `json:"alike,omitempty"`
+	// Predicted is set where a model ranked the path: its share of the intrusions between the ends that the model saw.
+	Predicted *float64 `json:"predicted,omitempty"`
 }
 
 // Target is how open one target is.
@@ -196,6 +198,8 @@ type Plan struct {
 type Analysis struct {
 	Plan
 	Paths []Path `json:"paths"`
+	// Model is set if a model ranked the paths. All else comes from the table's probabilities.
+	Model *ModelNote `json:"model,omitempty"`
 	// Findings are the first of FindingCount.
 	Findings     []Finding      `json:"findings"`
 	FindingCount int            `json:"finding_count"`

@@ -32,6 +32,7 @@ type Options struct {
 	SiteFile  string    // empty for the workspace's own, if it has one
 	Site      string    // that the addresses in the files to read belong to
 	Collected time.Time // when the files to read were collected; zero to go by the files
+	Rank      Rank
 }
 
 // Estate is a twin with its attack graph, ready for questions from any number of goroutines.
@@ -48,6 +49,8 @@ type Estate struct {
 	prices    prices
 	warnings  []string
 	domains   int
+	models    modelFiles
+	ranker    *ranker // nil without a model
 }
 
 // Read analyses files and stores nothing.
@@ -68,7 +71,12 @@ func Read(ctx context.Context, files []string, o Options) (*Estate, error) {
 		return nil, err
 	}
 	t.Warnings = append(t.Warnings, skipped...)
-	return derive(t, siteFile)
+	e, err := derive(t, siteFile)
+	if err != nil {
+		return nil, err
+	}
+	models, unread := o.readModels(ctx)
+	return e, e.useModels(models, unread, o.Rank)
 }
 
 func (o Options) read(ctx context.Context, files []string) ([]twin.Source, []string, error) {
@@ -90,15 +98,22 @@ func Open(ctx context.Context, o Options) (*Estate, error) {
 		return nil, err
 	}
 	var t *twin.Twin
+	var models modelFiles
 	go attack.NewTable() // the first call parses the table, which need not wait for the disk
 	err = store.View(ctx, o.Dir, func(tx *store.Tx) (err error) {
-		t, err = tx.Twin()
+		if t, err = tx.Twin(); err == nil {
+			models, err = modelsIn(tx)
+		}
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	return derive(t, siteFile)
+	e, err := derive(t, siteFile)
+	if err != nil {
+		return nil, err
+	}
+	return e, e.useModels(models, nil, o.Rank)
 }
 
 func (o Options) loadSite() (*site.File, error) {
@@ -179,6 +194,8 @@ type Question struct {
 	From, To string
 	Top      int
 	Budget   float64
+	Explain  bool // attribute the first predicted path to the model's inputs
+	Seed     uint64
 }
 
 // scenarioFor returns the entries and targets that a question is about.

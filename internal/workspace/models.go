@@ -14,6 +14,10 @@ type Evaluation struct {
 	// Conclusions say in sentences what the tables show, and what becomes of the model.
 	Conclusions []string `json:"conclusions"`
 	Warnings    []string `json:"warnings"`
+	// Stored is the model that a training has left in the workspace.
+	Stored *ModelNote `json:"stored,omitempty"`
+	// Attribution says what the model goes by, if that was asked for.
+	Attribution []Attribution `json:"attribution,omitempty"`
 }
 
 // Progress hears how far a stage of long work has come, from one goroutine at a time. A stage that is no training

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"glacis/internal/attack"
@@ -143,6 +144,9 @@ func (e *Estate) addClassPaths(s *attack.Scenario, classes []EntryClass) {
 type Paths struct {
 	Paths    []Path   `json:"paths"`
 	Warnings []string `json:"warnings"`
+	// Model is set if a model ranked the paths, and Attribution says why it put the first one first.
+	Model       *ModelNote         `json:"model,omitempty"`
+	Attribution []Attribution `json:"attribution,omitempty"`
 }
 
 // Paths returns the likeliest paths.
@@ -151,13 +155,19 @@ func (e *Estate) Paths(q Question) (*Paths, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Paths{e.paths(s.Paths(q.Top)), e.Warnings()}, nil
+	if q.Explain && e.rankerOf(askPaths) == nil {
+		return nil, errors.New("no model ranks these paths, so there is nothing to explain; see --rank")
+	}
+	return e.rankedPaths(s, q), nil
 }
 
 // Scored is a node with the likelihood of the likeliest path to it, or from it.
 type Scored struct {
 	Node
 	Score float64 `json:"score"`
+	// Predicted marks a Score that is a model's probability instead. The table's is then in Likelihood.
+	Predicted  bool    `json:"predicted,omitempty"`
+	Likelihood float64 `json:"likelihood,omitempty"`
 }
 
 // Ranking is the nodes that an intruder at Node reaches, or the entries that reach it.
@@ -166,9 +176,10 @@ type Ranking struct {
 	Nodes []Scored `json:"nodes"`
 	Total int      `json:"total"`
 	// Targets are those among all the nodes reached, however far down the ranking.
-	Targets  []Scored `json:"targets,omitempty"`
-	Bounded  bool     `json:"bounded,omitempty"`
-	Warnings []string `json:"warnings"`
+	Targets  []Scored   `json:"targets,omitempty"`
+	Bounded  bool       `json:"bounded,omitempty"`
+	Model    *ModelNote `json:"model,omitempty"` // set if a model ranked the nodes
+	Warnings []string   `json:"warnings"`
 }
 
 type scored struct {
@@ -195,7 +206,7 @@ func (e *Estate) Impact(q Question) (*Ranking, error) {
 			}
 		}
 	}
-	return &Ranking{Node: e.node(start.Node), Nodes: e.rank(all, q.Top), Total: len(all), Targets: e.rank(targets, 0), Warnings: e.Warnings()}, nil
+	return e.rankEnds(&Ranking{Node: e.node(start.Node), Targets: e.rank(targets, 0)}, askImpact, start.State, all, q.Top), nil
 }
 
 // Origin returns the entries that lead to q.To.
@@ -210,7 +221,7 @@ func (e *Estate) Origin(q Question) (*Ranking, error) {
 			all = append(all, scored{s.Entries[i].Node, exposure.Worst})
 		}
 	}
-	return &Ranking{Node: e.node(s.Targets[0].Node), Nodes: e.rank(all, q.Top), Total: len(all), Bounded: s.Bounded(), Warnings: e.Warnings()}, nil
+	return e.rankEnds(&Ranking{Node: e.node(s.Targets[0].Node), Bounded: s.Bounded()}, askOrigin, s.Targets[0].State, all, q.Top), nil
 }
 
 // rank sorts by score. Of equals, targets come first, then Tier Zero.
@@ -229,7 +240,7 @@ func (e *Estate) rank(all []scored, top int) []Scored {
 	})
 	ranked := []Scored{}
 	for _, s := range first(all, top) {
-		ranked = append(ranked, Scored{e.node(s.node), round(s.score)})
+		ranked = append(ranked, Scored{Node: e.node(s.node), Score: round(s.score)})
 	}
 	return ranked
 }

@@ -14,6 +14,20 @@ func alike(p workspace.Path) styled {
 	return faint(" and %s like it", look.Number(p.Entries-1))
 }
 
+func predicted(p workspace.Path) styled {
+	if p.Predicted == nil {
+		return ""
+	}
+	return yellow(" (predicted share %s)", look.Percent(*p.Predicted))
+}
+
+// RankedBy names the model that ordered what follows, if one did.
+func (s *Screen) RankedBy(m *workspace.ModelNote) {
+	if m != nil {
+		s.hang("", yellow("The order is predicted by %s.", m.Origin())+faint(" Likelihoods are the table's; --rank table orders by them."))
+	}
+}
+
 // briefPaths prints each path as one chain of names.
 func (s *Screen) briefPaths(paths []workspace.Path) {
 	var rows [][]styled
@@ -24,7 +38,7 @@ func (s *Screen) briefPaths(paths []workspace.Path) {
 				chain += faint(" →") + cyan("%s", step.Kind) + faint("→ ") + sprint("%s", step.To.Short)
 			}
 		}
-		rows = append(rows, []styled{red("%s", look.Percent(p.Likelihood)), chain})
+		rows = append(rows, []styled{red("%s", look.Percent(p.Likelihood)), chain + predicted(p)})
 	}
 	s.table("r", rows)
 }
@@ -36,7 +50,7 @@ func (s *Screen) Paths(paths []workspace.Path) {
 	}
 	for i, p := range paths {
 		s.gap()
-		s.hang(bold("%d. ", i+1), bold("%s", p.From.Name)+alike(p)+bold(" to %s", p.To.Name)+", likelihood "+red("%s", look.Percent(p.Likelihood)))
+		s.hang(bold("%d. ", i+1), bold("%s", p.From.Name)+alike(p)+bold(" to %s", p.To.Name)+", likelihood "+red("%s", look.Percent(p.Likelihood))+predicted(p))
 		var rows [][]styled
 		for _, step := range p.Steps {
 			text := sprint("%s", step.Explanation)
@@ -77,6 +91,7 @@ func (s *Screen) Impact(r *workspace.Ranking) {
 	}
 	if r.Total > 0 {
 		s.Heading("Likeliest")
+		s.RankedBy(r.Model)
 		s.ranking(r.Nodes, r.Total)
 	}
 }
@@ -87,6 +102,7 @@ func (s *Screen) Origin(r *workspace.Ranking) {
 	if r.Bounded {
 		s.Line("The likelihoods are upper bounds.")
 	}
+	s.RankedBy(r.Model)
 	s.ranking(r.Nodes, r.Total)
 }
 
@@ -96,6 +112,9 @@ func (s *Screen) ranking(nodes []workspace.Scored, total int) {
 		name := sprint("%s", n.Name)
 		if n.TierZero {
 			name += red(" Tier Zero")
+		}
+		if n.Predicted {
+			name += faint(" (predicted; likelihood %s)", look.Percent(n.Likelihood))
 		}
 		rows = append(rows, []styled{sprint("%s", look.Percent(n.Score)), faint("%s", look.Kind(n.Kind)), name})
 	}

@@ -33,6 +33,7 @@ func (s *Screen) Analysis(a *workspace.Analysis) {
 	s.summary(&a.Summary, headline(&a.Plan))
 	if len(a.Paths) > 0 {
 		s.Heading("Likeliest paths")
+		s.RankedBy(a.Model)
 		s.briefPaths(a.Paths[:min(len(a.Paths), pathsShown)])
 	}
 	for _, c := range a.Classes {
@@ -120,6 +121,12 @@ func (s *Screen) Status(st *workspace.Status) {
 	s.hang("  ", sprint("%s; %s only referred to", counts(st.Nodes, len(st.Nodes)), look.Number(st.Referenced)))
 	s.Heading("Steps")
 	s.hang("  ", sprint("%s", counts(st.Steps, len(st.Steps))))
+	if len(st.Models) > 0 {
+		s.Heading("Models")
+	}
+	for _, m := range st.Models {
+		s.hang("  ", sprint("%s (%s), trained on %s. %s", m.Name, m.Method, m.Data, m.Use()))
+	}
 }
 
 func (s *Screen) sources(sources []workspace.Source) {

@@ -1,0 +1,118 @@
+package path
+
+import (
+	"math"
+
+	"glacis/internal/nn"
+)
+
+// Method is a way to price steps.
+type Method string
+
+// The methods.
+const (
+	Kinds   Method = "kinds"
+	Paper   Method = "paper"
+	Network Method = "network"
+)
+
+// Methods are all of them, the simplest first.
+var Methods = []Method{Kinds, Paper, Network}
+
+// Title is the method's name in a table.
+func (m Method) Title() string {
+	return map[Method]string{Kinds: "Search, one fitted weight a kind", Paper: "Paper's network, then search", Network: "Network, trained on whole paths"}[m]
+}
+
+const (
+	width   = 32 // of a state's embedding
+	hidden  = 64 // of the MLP's first layer
+	dropout = 0.2
+)
+
+// scorer gives each step a score: the logit of its probability.
+type scorer struct {
+	method Method
+	params *nn.Params
+	kinds  *nn.Embedding
+
+	embed                  *nn.Linear
+	layers                 []*nn.SAGE
+	from, to, ends, places *nn.Linear // the first layer of the MLP, in parts
+	head                   *nn.MLP
+}
+
+func newScorer(method Method, v *vocabulary, seed uint64) *scorer {
+	p := nn.NewParams(seed)
+	n := &scorer{method: method, params: p}
+	if method == Kinds {
+		n.kinds = &nn.Embedding{Table: p.Uniform("kinds", len(v.Kinds), 1, 0)}
+		return n
+	}
+	inputs := len(v.Traits) + statePlaces
+	n.kinds, n.embed = nn.NewEmbedding(p, "kinds", len(v.Kinds), hidden), nn.NewLinear(p, "embed", inputs, width, nn.ReLU)
+	for _, name := range []string{"first", "second"} {
+		n.layers = append(n.layers, nn.NewSAGE(p, name, width, width, 2*len(v.Kinds), nn.ReLU))
+	}
+	n.from, n.to = nn.NewLinear(p, "from", inputs+width, hidden, nn.Identity), nn.NewLinear(p, "to", inputs+width, hidden, nn.Identity)
+	n.ends, n.places = nn.NewLinear(p, "ends", 2*inputs, hidden, nn.Identity), nn.NewLinear(p, "places", stepPlaces, hidden, nn.Identity)
+	n.head = nn.NewMLP(p, "head", nn.ReLU, hidden, width, 1)
+	return n
+}
+
+func (n *scorer) scores(t *nn.Tape, p *pack) *nn.Tensor {
+	table := nn.NewTensor(len(p.table), 1, p.table)
+	if n.method == Kinds {
+		return t.Add(table, n.kinds.Apply(t, p.slot))
+	}
+	h := n.embed.Apply(t, p.states)
+	for _, layer := range n.layers {
+		h = t.Dropout(layer.Apply(t, p.graph, h), dropout)
+	}
+	h = t.Concat(p.states, h)
+	ends := t.Reshape(t.Gather(p.states, p.ends), len(p.samples), 2*p.states.Cols)
+	steps := t.GatherSum(nn.ReLU, nn.Pick{From: n.from.Apply(t, h), Rows: p.from}, nn.Pick{From: n.to.Apply(t, h), Rows: p.to},
+		nn.Pick{From: n.kinds.Table, Rows: p.slot}, nn.Pick{From: n.ends.Apply(t, ends), Rows: p.sample}, nn.Pick{From: n.places.Apply(t, p.places)})
+	return t.Add(table, n.head.Apply(t, steps))
+}
+
+func sigmoid(score float32) float64 { return 1 / (1 + math.Exp(-float64(score))) }
+
+// pricesOf turns scores into prices: the negative logarithms of their probabilities.
+func pricesOf(scores []float32) []float64 {
+	prices := make([]float64, len(scores))
+	for e, score := range scores {
+		prices[e] = max(0, -float64(score)) + math.Log1p(math.Exp(-math.Abs(float64(score))))
+	}
+	return prices
+}
+
+// pathLoss is the negative logarithm of the recorded path's probability among all walks between its ends.
+func pathLoss(s *sample, scores []float32) (float64, []float64) {
+	prices := pricesOf(scores)
+	all, slopes := s.walks(prices, nil)
+	recorded, uses := s.walks(prices, s.fits)
+	for e, score := range scores {
+		slopes[e] = (slopes[e] - uses[e]) * sigmoid(-score)
+	}
+	return all - recorded, slopes
+}
+
+// stepLoss is the paper's masked, weighted cross-entropy. A random part of the steps off the path is masked, as are
+// those that the record does not decide, and the steps on it weigh more.
+func (p *pack) stepLoss(t *nn.Tape, scores *nn.Tensor) *nn.Tensor {
+	const negativesKept, positiveWeight = 24, 2 // for each step on the path
+	targets, weights := make([]float32, len(p.from)), make([]float32, len(p.from))
+	for i, s := range p.samples {
+		kept := negativesKept * float64(len(s.line)) / float64(len(s.Steps))
+		for e := range s.Steps {
+			switch at := p.firsts[i] + e; {
+			case s.taken[e]:
+				targets[at], weights[at] = 1, positiveWeight
+			case !s.fits[e] && t.Rand().Float64() < kept:
+				weights[at] = 1
+			}
+		}
+	}
+	return t.BinaryCrossEntropy(scores, targets, weights)
+}
