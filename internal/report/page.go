@@ -138,8 +138,8 @@ func (p *page) headline() string {
 	case p.Risk == nil:
 		return "The risk could not be assessed from this data"
 	case len(p.Fixes) > 0 && p.RiskAfter != nil:
-		return fmt.Sprintf("%s the risk from %s to %s",
-			look.Count(len(p.Fixes), "fix lowers", "fixes lower"), look.Risk(*p.Risk), look.Risk(*p.RiskAfter))
+		return strings.ReplaceAll(fmt.Sprintf("%s the risk from %s to %s",
+			look.Count(len(p.Fixes), "fix lowers", "fixes lower"), look.Risk(*p.Risk), look.Risk(*p.RiskAfter)), "<", "under ")
 	case p.Now.Reached > 0:
 		return fmt.Sprintf("An intruder can reach %s of %s", look.Number(p.Now.Reached), look.Count(len(p.Targets), "target", "targets"))
 	case p.Now.NotAssessed > 0:
