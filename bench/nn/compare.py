@@ -1,6 +1,6 @@
 """Times Glacis's engine beside PyTorch Geometric, on the same data, weights and number of threads.
 
-Run it on Linux from the repository's root: python bench/nn/compare.py [--nodes N...] [gemm | MODEL]...
+Run it on Linux from the repository's root: python bench/nn/compare.py [--nodes N...] [--only CASE...]
 It needs torch, torch-geometric, numpy, Go, and a C++ compiler for torch.compile.
 """
 
@@ -17,6 +17,7 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import models
 import numpy as np
@@ -24,6 +25,8 @@ import torch
 import torch._dynamo
 import torch.nn.functional as F
 from layout import weights_of
+
+T = TypeVar("T")
 
 WARM_UP = 2
 PRODUCTS = [(256, 256, 256), (1024, 1024, 1024), (2048, 2048, 2048), (100_000, 64, 64)]
@@ -110,7 +113,7 @@ def load(folder: Path, nodes: int) -> models.Data:
     return models.Data(x, torch.stack([numbers("from"), numbers("to")]), numbers("kind"), numbers("labels"))
 
 
-def apart[T](function: Callable[..., T], *args: object) -> T:
+def apart(function: Callable[..., T], *args: object) -> T:
     """Call a function in a process of its own, so that it has its own peak of memory."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
         return pool.submit(function, *args).result()
@@ -153,7 +156,8 @@ def compare_products(program: Path, seconds: float) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", choices=["gemm", *models.MODELS])
+    cases = ["gemm", *models.MODELS]
+    parser.add_argument("--only", nargs="+", choices=cases, default=cases)
     parser.add_argument("--nodes", nargs="+", type=int, default=[2000, 100_000])
     parser.add_argument("--seconds", type=float, default=0.7, help="for each timing; 0 only fills the compiler's cache")
     args = parser.parse_args()
@@ -162,7 +166,7 @@ def main() -> None:
         folder = Path(name)
         program = folder / "step"
         subprocess.run(["go", "build", "-o", program, "./bench/nn/step"], check=True)
-        for case in args.cases or ["gemm", *models.MODELS]:
+        for case in args.only:
             if case == "gemm":
                 compare_products(program, args.seconds)
                 continue

@@ -26,7 +26,7 @@ KIND = torch.randint(KINDS, (EDGES,))
 GROUP = torch.repeat_interleave(torch.tensor(SIZES))
 LABELS = torch.randint(-1, FEATURES, (NODES,))
 
-type Forward = Callable[[nn.Module, Tensor], Tensor]
+Forward = Callable[[nn.Module, Tensor], Tensor]
 
 
 def flat(tensor: Tensor) -> list[float]:
