@@ -71,10 +71,11 @@ func (p part) judge(n *scorer) *verdict { return judge(p.samples, n.guesses(p.pa
 // fit trains one method. Both networks, with any physics, have the same start, rate and schedule.
 func (c *course) fit(ctx context.Context, method Method, w physics, stage string) (*scorer, error) {
 	const batch, usualEpochs, fewestSteps = 4, 20, 400
+	const rate, sparsity = 0.006, 0.07
 	n, packs := newScorer(method, c.vocabulary, c.Seed), c.training.packs
 	plan := nn.Training{Examples: len(packs), Batch: batch, Shard: 1, Seed: c.Seed, Schedule: nn.Cosine(0.05), Progress: c.reporter(stage),
 		Epochs: cmp.Or(c.Epochs, max(usualEpochs, min(100, fewestSteps*batch/len(packs)))),
-		Adam:   nn.Adam{Rate: 0.004, WeightDecay: 0.1, Clip: 1},
+		Adam:   nn.Adam{Rate: rate, WeightDecay: 0.1, Clip: 1},
 		Loss: func(t *nn.Tape, examples []int) *nn.Tensor {
 			p := packs[examples[0]]
 			scores := n.scores(t, p)
@@ -90,6 +91,12 @@ func (c *course) fit(ctx context.Context, method Method, w physics, stage string
 	}
 	if method == Kinds {
 		plan.Epochs, plan.Adam = (plan.Epochs+1)/2, nn.Adam{Rate: 0.1}
+	} else {
+		step, steps := 0, plan.Epochs*((len(packs)+batch-1)/batch)
+		plan.AfterStep = func() {
+			n.shrink(sparsity * rate * plan.Schedule(step, steps))
+			step++
+		}
 	}
 	_, err := nn.Train(ctx, n.params, plan)
 	return n, err

@@ -76,6 +76,23 @@ func (n *scorer) scores(t *nn.Tape, p *pack) *nn.Tensor {
 	return t.Add(table, n.head.Apply(t, steps))
 }
 
+// shrink draws each input's weights towards zero together (the group lasso of Yuan and Lin, 2006). An input that does
+// not matter then drops out, instead of serving to memorise paths or changing with the size of the estate.
+func (n *scorer) shrink(by float64) {
+	for _, layer := range []*nn.Linear{n.embed, n.from, n.to, n.ends, n.places} {
+		for input := range layer.Weight.Rows {
+			row, squares := layer.Weight.Row(input), 1e-12
+			for _, w := range row {
+				squares += float64(w * w)
+			}
+			kept := float32(max(0, 1-by/math.Sqrt(squares/float64(len(row)))))
+			for i := range row {
+				row[i] *= kept
+			}
+		}
+	}
+}
+
 func sigmoid(score float32) float64 { return 1 / (1 + math.Exp(-float64(score))) }
 
 // pricesOf turns scores into prices: the negative logarithms of their probabilities.

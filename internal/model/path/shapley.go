@@ -60,7 +60,7 @@ func (v *vocabulary) attributions(values []float64) []Attribution {
 	all := []Attribution{}
 	for i, value := range values {
 		switch {
-		case math.Abs(value) < 1e-6:
+		case math.Abs(value) < 0.0005: // it changes no probability by a thousandth
 		case i < len(v.Kinds):
 			all = append(all, Attribution{cmp.Or(v.Kinds[i], "silent"), StepKind, value})
 		default:
