@@ -24,7 +24,7 @@ func TestMain(m *testing.M) {
 // The scripts in testdata read like a terminal. Beside testscript's own commands they have:
 //
 //	exits N ARG...      run glacis and expect exit status N
-//	json PATH REGEXP    match the value at a dotted path in the last output; * joins all items, # counts them
+//	json PATH REGEXP    match the value at a dotted path in the last output; * joins all items, a quoted # counts them
 //	keep VAR PATH       set a variable to such a value
 //
 // Those in testdata/real need the published data sets, which they find under $DATA.

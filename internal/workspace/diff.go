@@ -64,7 +64,7 @@ func Compare(ctx context.Context, since, until, top int, o Options) (*Diff, erro
 		}
 	}
 	after, before := estates[0], estates[1]
-	was, is := before.scenario.Assess(), after.scenario.Core().Assess()
+	was, is := before.scenario.Assess(), after.scenario.Assess()
 	d := &Diff{Before: before.moment(since, was), After: after.moment(until, is), Warnings: after.Warnings()}
 	d.Risk, d.RiskAfter = d.Before.Risk, d.After.Risk
 	d.compareEntries(before, after, was, is)

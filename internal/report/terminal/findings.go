@@ -48,7 +48,7 @@ func (s *Screen) findingsInBrief(a *workspace.Analysis) {
 		s.Heading("%s", look.Count(a.FindingCount, "finding", "findings"))
 		quiet = a.Findings
 	} else {
-		s.Heading("%s, among them", look.Count(a.FindingCount, "finding", "findings"))
+		s.Heading("%s", look.Count(a.FindingCount, "finding", "findings, among them"))
 	}
 	s.findings(quiet[:min(len(quiet), findingsShown)], false)
 }
