@@ -49,6 +49,7 @@ func analysisFlags(cmd *cobra.Command, q *workspace.Question, out *files, report
 
 func (a *app) analyze(ctx context.Context, paths []string, q workspace.Question, withTrend bool) (*workspace.Analysis, error) {
 	defer busy("Analysing")()
+	paceCollector()
 	open := func() (*workspace.Estate, error) { return workspace.Read(ctx, paths, a.options) }
 	if len(paths) == 0 {
 		open = func() (*workspace.Estate, error) { return workspace.Open(ctx, a.options) }

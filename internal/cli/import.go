@@ -39,6 +39,7 @@ func (a *app) change(do func(context.Context, []string, workspace.Options) (*wor
 	return func(cmd *cobra.Command, args []string) error {
 		ctx, stop := interruptible(cmd)
 		defer stop()
+		paceCollector()
 		done := busy("Updating the workspace")
 		c, err := do(ctx, args, a.options)
 		if done(); err != nil {

@@ -109,6 +109,7 @@ func busy(doing string) (done func()) {
 // ask opens the workspace and puts a question to it.
 func ask[T any](a *app, cmd *cobra.Command, question func(*workspace.Estate) (T, error)) (answer T, err error) {
 	defer busy("Analysing")()
+	paceCollector()
 	e, err := workspace.Open(cmd.Context(), a.options)
 	if err != nil {
 		return answer, err

@@ -73,8 +73,18 @@ func (g *Graph) Word(text string) Word {
 	return w
 }
 
-// Release frees the indexes of a graph that is complete. They are built again if they are needed.
-func (g *Graph) Release() { g.nodeIDs, g.wordIDs = nil, nil }
+// Release frees the indexes and the spare room of a graph that is complete. The indexes are built again if needed.
+func (g *Graph) Release() {
+	g.nodeIDs, g.wordIDs = nil, nil
+	g.Nodes, g.Edges = fitted(g.Nodes), fitted(g.Edges)
+}
+
+func fitted[T any](items []T) []T {
+	if cap(items)-len(items) <= len(items)/8 {
+		return items
+	}
+	return slices.Clone(items)
+}
 
 // Facts is what one file, or one part of a large file, says. The zero value is ready to fill.
 type Facts struct {

@@ -178,6 +178,10 @@ func (m *merger) mergeNodes() {
 // survivingEdges returns a function that yields, as often as it is called, the edges that no newer source replaces.
 func (m *merger) survivingEdges() func(yield func(Edge)) {
 	nodes := m.t.Nodes
+	deleted := make([]bool, len(nodes)) // small enough to stay in the cache
+	for i := range nodes {
+		deleted[i] = nodes[i].Is(Deleted)
+	}
 	return func(yield func(Edge)) {
 		seenLater := make([]Aspect, len(nodes))
 		for end := len(m.parts); end > 0; {
@@ -197,7 +201,7 @@ func (m *merger) survivingEdges() func(yield func(Edge)) {
 							e.Flags |= StaleEdge
 						}
 					}
-					if !nodes[e.From].Is(Deleted) && !nodes[e.To].Is(Deleted) {
+					if !deleted[e.From] && !deleted[e.To] {
 						yield(e)
 					}
 				}
