@@ -151,6 +151,14 @@ func TestNotAssessedIsNeverZeroOrGreen(t *testing.T) {
 	}
 }
 
+func TestNarrowedReportSaysSo(t *testing.T) {
+	a := company(asIs)
+	a.From, a.To = &a.Paths[0].From, &a.Paths[0].To
+	if got, want := text(find(parse(t, a), ".scope")...), "Only paths from ANN@CORP.EXAMPLE to CORP, not the whole estate"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestSameAnalysisGivesSameBytes(t *testing.T) {
 	var first, second bytes.Buffer
 	for _, out := range []*bytes.Buffer{&first, &second} {
