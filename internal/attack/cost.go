@@ -35,31 +35,44 @@ func (c cost) likelihood() float64 {
 type queue struct {
 	last    cost
 	filled  uint64 // which buckets hold anything
-	buckets [64][]queued
+	buckets [64]bucket
+	items   []queued // of all buckets, which are lists through it
+}
+
+type bucket struct {
+	least, most cost
+	first       int32
 }
 
 type queued struct {
 	key   cost
 	state State
+	next  int32 // or -1
 }
 
 var queues = sync.Pool{New: func() any { return new(queue) }}
 
-func newQueue() *queue { return queues.Get().(*queue) }
-
-func (q *queue) release() {
-	for i := range q.buckets {
-		q.buckets[i] = q.buckets[i][:0]
-	}
-	q.last, q.filled = 0, 0
-	queues.Put(q)
+func newQueue() *queue {
+	q := queues.Get().(*queue)
+	q.last, q.filled, q.items = 0, 0, q.items[:0]
+	return q
 }
 
+func (q *queue) release() { queues.Put(q) }
+
 func (q *queue) push(key cost, s State) {
-	key = max(key, q.last)
-	b := bits.Len64(uint64(key ^ q.last))
-	q.buckets[b] = append(q.buckets[b], queued{key, s})
-	q.filled |= 1 << b
+	q.items = append(q.items, queued{key: max(key, q.last), state: s})
+	q.link(int32(len(q.items) - 1))
+}
+
+func (q *queue) link(i int32) {
+	it := &q.items[i]
+	at := bits.Len64(uint64(it.key^q.last)) & 63
+	if b := &q.buckets[at]; q.filled&(1<<at) == 0 {
+		q.filled, it.next, *b = q.filled|1<<at, -1, bucket{it.key, it.key, i}
+	} else {
+		it.next, *b = b.first, bucket{min(b.least, it.key), max(b.most, it.key), i}
+	}
 }
 
 // pop returns a state with the least key, or NoState.
@@ -67,27 +80,22 @@ func (q *queue) pop() State {
 	if q.filled == 0 {
 		return NoState
 	}
-	if b := bits.TrailingZeros64(q.filled); b > 0 {
-		items, most := q.buckets[b], cost(0)
-		q.last, q.filled = never, q.filled&^(1<<b)
-		for _, it := range items {
-			q.last, most = min(q.last, it.key), max(most, it.key)
+	if at := bits.TrailingZeros64(q.filled); at > 0 {
+		b := q.buckets[at]
+		if q.last, q.filled = b.least, q.filled&^(1<<at); b.least == b.most {
+			q.buckets[0], q.filled, b.first = b, q.filled|1, -1
 		}
-		if q.last == most {
-			q.buckets[0], q.buckets[b], q.filled = items, q.buckets[0], q.filled|1
-		} else {
-			q.buckets[b] = items[:0]
-			for _, it := range items {
-				q.push(it.key, it.state)
-			}
+		for i := b.first; i >= 0; {
+			next := q.items[i].next
+			q.link(i)
+			i = next
 		}
 	}
-	n := len(q.buckets[0]) - 1
-	s := q.buckets[0][n].state
-	if q.buckets[0] = q.buckets[0][:n]; n == 0 {
+	it := &q.items[q.buckets[0].first]
+	if q.buckets[0].first = it.next; it.next < 0 {
 		q.filled &^= 1
 	}
-	return s
+	return it.state
 }
 
 type bitset []uint64

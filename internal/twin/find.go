@@ -25,6 +25,12 @@ func (t *Twin) Find(name string) (NodeID, error) {
 	}); len(described) > 0 {
 		matches = described
 	}
+	// Active Directory names containers and templates after the hosts and accounts that they serve.
+	if principals := slices.DeleteFunc(slices.Clone(matches), func(n NodeID) bool {
+		return t.Nodes[n].Kind == Container || t.Nodes[n].Kind == CertTemplate || t.Nodes[n].Kind == SiteServer
+	}); len(principals) > 0 {
+		matches = principals
+	}
 	switch len(matches) {
 	case 0:
 		if near := t.nearest(key); len(near) > 0 {
