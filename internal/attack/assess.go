@@ -42,33 +42,41 @@ func (s *Scenario) Sequence(fixes []FixID) []Assessment {
 		}
 		r = s.Reduce(nil, func(f FixID) bool { return kept.has(int32(f)) })
 	}
-	overlays, changed := make([]*Overlay, len(fixes)+1), make([][]StepID, len(fixes))
+	overlays := make([]*Overlay, len(fixes)+1)
 	for i, f := range fixes {
-		overlays[i+1] = overlays[i]
-		if here := FixID(slices.Index(r.Original, f)); here >= 0 {
-			overlays[i+1], changed[i] = r.With(overlays[i], here), r.StepsOf(here)
+		if overlays[i+1] = overlays[i]; slices.Contains(r.Original, f) {
+			overlays[i+1] = r.With(overlays[i], FixID(slices.Index(r.Original, f)))
 		}
 	}
-	tallies := make([]tally, len(overlays))
-	if views := r.views(); len(views) == 0 || views[0].pool != nil && !r.Joint() {
-		// Each search is made once, with all the fixes, and mended as they are taken back.
-		r.look(views, overlays[len(fixes)], func(_ int, seen sight) {
-			tallies[len(fixes)].add(r, seen)
-			for i := len(fixes) - 1; i >= 0; i-- {
-				r.restore(seen.tree, overlays[i], changed[i])
-				tallies[i].add(r, seen)
-			}
-		})
-	} else {
-		for i, o := range overlays {
-			r.look(views, o, func(_ int, seen sight) { tallies[i].add(r, seen) })
-		}
-	}
+	tallies, views, pivot := make([]tally, len(overlays)), r.views(), r.pivot()
+	r.each(len(overlays), func(i int) {
+		r.look(views, overlays[i], pivot, func(_ int, seen sight) { tallies[i].add(r, seen) })
+	})
 	after := make([]Assessment, len(tallies))
 	for i := range tallies {
 		after[i] = tallies[i].assessment(r)
 	}
 	return after
+}
+
+// pivot returns the target with the most steps to other targets, such as the root of a forest, or NoState. Most ways to
+// those others pass through it, and need not be searched again for each.
+func (s *Scenario) pivot() State {
+	isGoal, leading := newBitset(s.States()), map[State]int{}
+	for _, t := range s.Targets {
+		isGoal.set(int32(t.State))
+	}
+	best := NoState
+	for _, t := range s.Targets {
+		for _, a := range s.incoming().of(t.State) {
+			if isGoal.has(int32(a.other)) {
+				if leading[a.other]++; leading[a.other] > leading[best] {
+					best = a.other
+				}
+			}
+		}
+	}
+	return best
 }
 
 // tally adds up sights. Its sums are in fixed point, so that the order in which searches end does not show.

@@ -51,38 +51,63 @@ type sight struct {
 	tree, sides *tree
 }
 
-// look runs the views and hands each result to use, from several goroutines. Use must not keep the tree.
-func (s *Scenario) look(views []view, o *Overlay, use func(i int, seen sight)) {
-	sides, goals := map[*pool]*tree{}, s.goals()
+// look runs the views and hands each result to use, from several goroutines. Use must not keep the tree. With a pivot
+// other than NoState, backward trees give the entries' costs and nothing more.
+func (s *Scenario) look(views []view, o *Overlay, pivot State, use func(i int, seen sight)) {
+	type shared struct{ sides, pivot *tree }
+	pools, goals := map[*pool]shared{}, s.goals()
 	for _, v := range views {
-		if _, done := sides[v.pool]; !done && v.pool != nil {
-			sides[v.pool] = s.sidesFrom(v.pool.starts, o)
+		if _, done := pools[v.pool]; !done && v.pool != nil {
+			p := shared{sides: s.sidesFrom(v.pool.starts, o)}
+			if pivot != NoState {
+				p.pivot = s.backward([]State{pivot}, o, p.sides)
+			}
+			pools[v.pool] = p
 		}
 	}
 	s.each(len(views), func(i int) {
-		seen := sight{view: views[i], sides: sides[views[i].pool]}
+		p := pools[views[i].pool]
+		seen := sight{view: views[i], sides: p.sides}
 		if seen.pool == nil {
 			seen.tree = s.forward([]State{s.Entries[seen.entry].State}, o, aim{goals: goals})
 		} else {
 			t := s.Targets[seen.target]
-			seen.tree = s.backward(append(slices.Clip(t.others), t.State), o, seen.sides)
+			seen.tree = s.backwardBeside(append(slices.Clip(t.others), t.State), o, p.sides, p.pivot)
+		}
+		for j := 0; p.pivot != nil && j < len(seen.pool.starts); j++ {
+			if start, t := seen.pool.starts[j], seen.tree; t.through(p.pivot, start) < t.cost[start] {
+				t.cost[start] = t.through(p.pivot, start)
+				t.settled.set(int32(start))
+			}
 		}
 		use(i, seen)
 		s.spare.Put(seen.tree)
 	})
+	for _, p := range pools {
+		for _, t := range []*tree{p.sides, p.pivot} {
+			if t != nil {
+				s.spare.Put(t)
+			}
+		}
+	}
 }
 
 // pairs yields each entry and target of the sight that a path joins, with the state at the tree's far end.
 func (s *Scenario) pairs(seen sight, yield func(entry, target int, far State, likelihood float64)) {
-	last, likelihood := never, 0.0
+	var known [64]struct { // few costs occur, and exponentials are dear
+		cost       cost
+		likelihood float64
+	}
 	visit := func(entry, target int, far State) {
 		if !seen.tree.reached(far) {
 			return
 		}
-		if c := seen.tree.cost[far]; c != last {
-			last, likelihood = c, c.likelihood()
+		c := seen.tree.cost[far]
+		k := &known[uint64(c)*0x9e3779b97f4a7c15>>58]
+		if k.cost != c || k.likelihood == 0 {
+			k.cost, k.likelihood = c, c.likelihood()
 		}
-		yield(entry, target, far, likelihood)
+		yield(entry, target, far, k.likelihood)
 	}
 	if seen.pool == nil {
 		for t := range s.Targets {
@@ -216,7 +241,7 @@ func (o *Outcome) update(stale func(part) bool) {
 		}
 	}
 	s := o.s
-	s.look(views, o.overlay, func(i int, seen sight) { *parts[i] = s.weigh(seen) })
+	s.look(views, o.overlay, NoState, func(i int, seen sight) { *parts[i] = s.weigh(seen) })
 	const overhead = 100 // of a search, however small the graph
 	o.Work = max(len(views), 1) * (s.Steps() + s.States() + overhead)
 	for _, p := range o.parts {

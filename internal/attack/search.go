@@ -113,43 +113,29 @@ func (t *tree) sum(states []State) cost {
 // no more than they cost from any one entry, so the result never understates a likelihood, and it is exact for a way
 // without such steps. With no sides, every need leads on and costs nothing.
 func (g *Graph) backward(goals []State, o *Overlay, sides *tree) *tree {
-	q := newQueue()
+	return g.backwardBeside(goals, o, sides, nil)
+}
+
+// backwardBeside is backward given an earlier search from another goal, the pivot. It leaves out the states whose best
+// way goes through the pivot, since their cost is that of the earlier search plus the pivot's.
+func (g *Graph) backwardBeside(goals []State, o *Overlay, sides, pivot *tree) *tree {
+	q, in := newQueue(), g.incoming()
 	defer q.release()
 	t := g.newTree(goals, q)
 	done := t.settled
 	if sides == nil && g.Joint() {
 		done = newBitset(g.States()) // a step whose first need is settled still leads on to its others
 	}
-	g.spreadBack(t, q, o, sides, done)
-	return t
-}
-
-// restore mends a backward search of a graph without side needs, once some steps have become cheaper under o. It
-// visits only the states that gain. The tree's order is lost.
-func (g *Graph) restore(t *tree, o *Overlay, cheaper []StepID) {
-	q := newQueue()
-	defer q.release()
-	for _, id := range cheaper {
-		if s, extra := &g.steps[id], o.extra(id); extra != never && t.cost[s.to] != never {
-			t.offer(q, s.from, t.cost[s.to].plus(costOf(s.probability)+hop).plus(extra), id)
+	offer := func(s State, c cost, id StepID) {
+		if c < t.cost[s] {
+			t.cost[s], t.via[s] = c, id
+			q.push(c, s)
 		}
 	}
-	t.order = t.order[:0]
-	g.spreadBack(t, q, o, nil, newBitset(g.States()))
-}
-
-func (t *tree) offer(q *queue, s State, c cost, id StepID) {
-	if c < t.cost[s] {
-		t.cost[s], t.via[s] = c, id
-		t.settled.clear(int32(s))
-		q.push(c, s)
-	}
-}
-
-// spreadBack runs a backward search from what waits in the queue. States that are done cannot gain.
-func (g *Graph) spreadBack(t *tree, q *queue, o *Overlay, sides *tree, done bitset) {
-	in := g.incoming()
 	for s := t.next(q); s != NoState; s = t.next(q) {
+		if pivot != nil && t.through(pivot, s) <= t.cost[s] {
+			continue
+		}
 		for previous := range in.outside(s, done) {
 			c, id := t.cost[s].plus(previous.cost), previous.id()
 			if c >= t.cost[previous.other] && previous.step >= 0 {
@@ -167,12 +153,21 @@ func (g *Graph) spreadBack(t *tree, q *queue, o *Overlay, sides *tree, done bits
 				c = c.plus(extra)
 			} else if previous.step < 0 {
 				for _, need := range g.alsoOf(id) {
-					t.offer(q, need, c, id)
+					offer(need, c, id)
 				}
 			}
-			t.offer(q, previous.other, c, id)
+			offer(previous.other, c, id)
 		}
 	}
+	return t
+}
+
+// through returns the cost of a state's way through the pivot's goal, once this search has got that far.
+func (t *tree) through(pivot *tree, s State) cost {
+	if goal := pivot.order[0]; t.reached(goal) && pivot.reached(s) {
+		return pivot.cost[s].plus(t.cost[goal])
+	}
+	return never
 }
 
 // guideTo returns, for each state, a lower bound on what remains to pay on the way to a goal.

@@ -10,6 +10,7 @@ package fix
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"glacis/internal/attack"
 )
@@ -89,9 +90,14 @@ func solve(r *attack.Reduction, costs []float64, budget float64) plan {
 	start := plan{Outcome: r.Evaluate(mostWork / 100)}
 	v := &solver{Reduction: r, costs: costs, budget: budget, start: start, tolerance: start.Risk * 1e-9}
 	v.work = min(max(evaluations*start.Work, leastWork), mostWork)
+	var baselines []plan
+	var wg sync.WaitGroup
+	beside := *v
+	wg.Go(func() { baselines = []plan{beside.busiest(false), beside.busiest(true)} })
 	greedy := v.greedy(start, v.work/3)
+	wg.Wait()
 	best := greedy
-	for _, baseline := range []plan{v.busiest(false), v.busiest(true)} {
+	for _, baseline := range baselines {
 		if v.better(baseline, best) {
 			best = baseline
 		}

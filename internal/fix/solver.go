@@ -3,7 +3,10 @@ package fix
 import (
 	"cmp"
 	"math"
+	"runtime"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"glacis/internal/attack"
 )
@@ -195,7 +198,22 @@ func (v *solver) branch(p plan, best *plan) {
 
 // withoutIdle drops the fixes that others have made pointless.
 func (v *solver) withoutIdle(p plan) plan {
-	for _, f := range p.fixes() {
+	fixes := p.fixes()
+	idle := make([]bool, len(fixes))
+	var g errgroup.Group
+	g.SetLimit(runtime.GOMAXPROCS(0))
+	for i, f := range fixes {
+		g.Go(func() error {
+			beside := *v
+			idle[i] = beside.without(p, f).Risk <= p.Risk+v.tolerance
+			return nil
+		})
+	}
+	_ = g.Wait()
+	for i, f := range fixes { // of two that stand in for each other, only one can go
+		if !idle[i] {
+			continue
+		}
 		if without := v.without(p, f); without.Risk <= p.Risk+v.tolerance {
 			p = without
 		}
