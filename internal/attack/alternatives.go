@@ -13,7 +13,7 @@ type alternatives struct {
 	waiting []*subset // likeliest last
 	guides  map[State]*tree
 	free    map[State]*tree // each start's search with nothing banned
-	work    int
+	work    int             // what is left
 }
 
 // subset is the proofs from one start to one goal that use the kept steps and none of the banned ones.
@@ -24,11 +24,11 @@ type subset struct {
 	yielded      bool
 }
 
-// alternativesWork bounds the states that one question may search for further paths: a few seconds.
-const alternativesWork = 400_000_000
+// alternativesWork bounds the states that one question may search for further paths: about a second.
+const alternativesWork = 160_000_000
 
 func (g *Graph) newAlternatives() *alternatives {
-	return &alternatives{g: g, guides: map[State]*tree{}, free: map[State]*tree{}}
+	return &alternatives{g: g, work: alternativesWork, guides: map[State]*tree{}, free: map[State]*tree{}}
 }
 
 // begin adds the proofs between the ends of p, which is the best of them.
@@ -41,7 +41,7 @@ func (a *alternatives) add(s *subset) {
 
 // next returns the likeliest proof that it has not returned yet.
 func (a *alternatives) next() (proof, bool) {
-	for len(a.waiting) > 0 && a.work < alternativesWork {
+	for len(a.waiting) > 0 && a.work > 0 {
 		s := a.waiting[len(a.waiting)-1]
 		if s.solved && !s.yielded {
 			s.yielded = true
@@ -60,11 +60,11 @@ func (a *alternatives) split(s *subset) {
 	g := a.g
 	if a.guides[s.goal] == nil {
 		a.guides[s.goal] = g.guideTo([]State{s.goal})
-		a.work += g.Steps()
+		a.work -= g.Steps()
 	}
 	if a.free[s.start] == nil {
 		a.free[s.start] = g.forward([]State{s.start}, nil, aim{})
-		a.work += g.Steps()
+		a.work -= g.Steps()
 	}
 	free, spent := a.free[s.start], cost(0)
 	for i, id := range s.steps {
@@ -109,7 +109,7 @@ func (a *alternatives) solve(s *subset) {
 		}
 	}
 	t := g.forward([]State{s.start}, o, aim{goals: []State{s.goal}, guide: a.guides[s.goal]})
-	if a.work += g.States() + 10*len(t.order) + 1000; t.reached(s.goal) {
+	if a.work -= g.States() + 10*len(t.order) + 1000; t.reached(s.goal) {
 		s.proof, s.solved = g.proofOf(t, s.goal), true
 		a.add(s)
 	}

@@ -32,6 +32,7 @@ func (s *Scenario) Paths(k int) []Path {
 		}
 	default:
 		l.fromEntries()
+		l.further.work = alternativesWork / 16 // here they only fill places
 	}
 	limit := cmp.Or(k, max(MostAlternatives, len(s.Targets)))
 	const repeats = 20 // proofs that may pass the same nodes by other inner states, for each path asked for
@@ -40,7 +41,7 @@ func (s *Scenario) Paths(k int) []Path {
 		if !ok {
 			break
 		}
-		if path := s.path(p); !l.taken[path.route(true)] {
+		if path := s.path(p); !l.taken[path.route(true)] && !l.isDetour(&path) {
 			l.add(p)
 		}
 	}
@@ -56,6 +57,26 @@ type lister struct {
 	routes  map[string]int  // the position of each path, look-alikes being one
 	taken   map[string]bool // every route so far, with its start
 	further *alternatives
+}
+
+// isDetour reports whether a path has every fixable step of a listed path between the same ends, as when an intruder
+// who is already a domain's admin takes a longer way to the domain. Whatever cuts the listed path cuts it too.
+func (l *lister) isDetour(p *Path) bool {
+	return slices.ContainsFunc(l.paths, func(listed Path) bool {
+		if listed.From != p.From || listed.To != p.To {
+			return false
+		}
+		fixable := 0
+		for _, h := range listed.Hops {
+			if len(h.Fixes) == 0 {
+				continue
+			}
+			if fixable++; !slices.ContainsFunc(p.Hops, func(own Hop) bool { return own.From == h.From && own.To == h.To }) {
+				return false
+			}
+		}
+		return fixable > 0
+	})
 }
 
 // add lists a proof unless its route is there, and returns its position.

@@ -133,7 +133,8 @@ func (g *Graph) backwardBeside(goals []State, o *Overlay, sides, pivot *tree) *t
 		}
 	}
 	for s := t.next(q); s != NoState; s = t.next(q) {
-		if pivot != nil && t.through(pivot, s) <= t.cost[s] {
+		const detour = 32 * hop // a way that is longer but as likely serves as well
+		if pivot != nil && t.through(pivot, s) <= t.cost[s]+detour {
 			continue
 		}
 		for previous := range in.outside(s, done) {

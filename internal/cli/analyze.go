@@ -42,7 +42,8 @@ Without files it analyses the workspace, and the report then shows the trend ove
 func analysisFlags(cmd *cobra.Command, q *workspace.Question, out *files, report string) {
 	topFlag(cmd, &q.Top, defaultTop, "paths")
 	budgetFlag(cmd, &q.Budget)
-	cmd.Flags().StringVar(&out.report, "report", report, "write the report to this HTML `file`")
+	out.report = report
+	outputFlag(cmd, &out.report, "report", "write the report to this HTML `file`", ".html", ".htm")
 	out.fixFlags(cmd)
 	out.pathFlags(cmd)
 }

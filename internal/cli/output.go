@@ -2,12 +2,15 @@ package cli
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -57,16 +60,29 @@ func replace(path string, write func(io.Writer) error) error {
 	return os.Rename(f.Name(), path)
 }
 
+// outputFlag adds a flag that names a file to write. A forgotten value would make that the next input, so it refuses
+// to replace a file of another type.
+func outputFlag(cmd *cobra.Command, path *string, name, usage string, extensions ...string) {
+	cmd.Flags().Var(&checked{*path, func(text string) error {
+		*path = text
+		if info, err := os.Stat(text); err == nil && info.Mode().IsRegular() && info.Size() > 0 &&
+			!slices.Contains(extensions, strings.ToLower(filepath.Ext(text))) {
+			return fmt.Errorf("that file exists and is no %s file, so it will not be replaced", extensions[0])
+		}
+		return nil
+	}}, name, usage)
+}
+
 // files are the files that a command may write beside its answer.
 type files struct{ report, csv, svg, dot string }
 
 func (f *files) pathFlags(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.svg, "svg", "", "draw the paths in this SVG `file`")
-	cmd.Flags().StringVar(&f.dot, "dot", "", "write the paths to this Graphviz `file`")
+	outputFlag(cmd, &f.svg, "svg", "draw the paths in this SVG `file`", ".svg")
+	outputFlag(cmd, &f.dot, "dot", "write the paths to this Graphviz `file`", ".dot", ".gv")
 }
 
 func (f *files) fixFlags(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.csv, "csv", "", "write the fixes to this CSV `file`")
+	outputFlag(cmd, &f.csv, "csv", "write the fixes to this CSV `file`", ".csv")
 }
 
 func (f *files) savePaths(paths []workspace.Path) error {
@@ -76,6 +92,13 @@ func (f *files) savePaths(paths []workspace.Path) error {
 }
 
 func (f *files) saveFixes(fixes []workspace.Fix) error {
+	// Scans and inventories are CSV files too.
+	var empty bytes.Buffer
+	if info, err := os.Stat(f.csv); err == nil && info.Mode().IsRegular() && info.Size() > 0 && report.FixesCSV(&empty, nil) == nil {
+		if old, err := os.ReadFile(f.csv); err == nil && !bytes.HasPrefix(old, bytes.TrimSpace(empty.Bytes())) {
+			return fmt.Errorf("%s exists and is not a list of fixes as Glacis wrote it, so it will not be replaced", f.csv)
+		}
+	}
 	return save(f.csv, func(w io.Writer) error { return report.FixesCSV(w, fixes) })
 }
 

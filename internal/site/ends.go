@@ -37,10 +37,10 @@ const TierZero = "Tier Zero"
 // declared is the class and the group of what the file adds without naming one.
 const declared = "declared"
 
-// find returns twin.None without an error for what did not exist in the past.
+// find returns twin.None without an error for what a lenient file names in vain.
 func (f *File) find(t *twin.Twin, name string, line int) (twin.NodeID, error) {
 	n, err := t.Find(name)
-	if err != nil && !f.past {
+	if err != nil && !f.lenient {
 		return n, f.Errorf(line, "%w", err)
 	}
 	return n, nil

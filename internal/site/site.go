@@ -9,10 +9,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -36,15 +38,15 @@ type File struct {
 	Flows          []At[Flow]             `yaml:"flows"`
 	Rules          []At[string]           `yaml:"rules"`
 
-	path string
-	past bool
+	path    string
+	lenient bool
 }
 
-// ForThePast returns the file for an earlier state of the estate, in which what it names need not exist yet.
-func (f *File) ForThePast() *File {
-	past := *f
-	past.past = true
-	return &past
+// Lenient returns the file for an earlier state of the estate, or a part of it, in which what it names need not exist.
+func (f *File) Lenient() *File {
+	lenient := *f
+	lenient.lenient = true
+	return &lenient
 }
 
 // At is a value with the line that it stands on.
@@ -95,14 +97,34 @@ func Load(path string) (*File, error) {
 		return nil, fmt.Errorf("site file %w", err)
 	}
 	f := &File{}
-	err = yaml.UnmarshalWithOptions(text, f, yaml.Strict())
-	f.path = path
+	parsed, err := parser.ParseBytes(text, 0)
+	if err == nil {
+		err = yaml.UnmarshalWithOptions(text, f, yaml.Strict())
+	}
+	if f.path = path; err == nil {
+		return f, f.checkWhole(parsed)
+	}
 	if placed, ok := errors.AsType[yaml.Error](err); ok && placed.GetToken() != nil {
 		return nil, f.Errorf(placed.GetToken().Position.Line, "%s", plainly(placed))
-	} else if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return f, nil
+	return nil, fmt.Errorf("%s: %w", path, err)
+}
+
+// checkWhole refuses what decoding passes over: a second document, and a missing value, which would be read as zero.
+// A top-level key may have nothing under it.
+func (f *File) checkWhole(parsed *ast.File) error {
+	documents := slices.DeleteFunc(parsed.Docs, func(d *ast.DocumentNode) bool { return d.Body == nil })
+	if len(documents) > 1 {
+		return f.Errorf(documents[1].Body.GetToken().Position.Line, `a second document begins here; remove the "---"`)
+	}
+	for _, document := range documents {
+		for _, null := range ast.Filter(ast.NullType, document) {
+			if path := strings.TrimPrefix(null.GetPath(), "$."); strings.ContainsAny(path, ".[") {
+				return f.Errorf(null.GetToken().Position.Line, "%s has no value", path)
+			}
+		}
+	}
+	return nil
 }
 
 // plainly words a decoding error without Go's type names.

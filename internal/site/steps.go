@@ -24,7 +24,7 @@ func (f *File) oneOf(what, key string, known []string, line int) (string, error)
 	if i := slices.IndexFunc(known, func(name string) bool { return strings.EqualFold(name, key) }); i >= 0 {
 		return known[i], nil
 	}
-	if f.past {
+	if f.lenient {
 		return key, nil
 	}
 	if len(known) == 0 {

@@ -55,9 +55,12 @@ type Estate struct {
 
 // Read analyses files and stores nothing.
 func Read(ctx context.Context, files []string, o Options) (*Estate, error) {
-	siteFile, err := loadSite(o.SiteFile)
+	siteFile, err := o.loadSite()
 	if err != nil {
 		return nil, err
+	}
+	if o.SiteFile == "" { // the workspace's own may name what these files do not hold
+		siteFile = siteFile.Lenient()
 	}
 	sources, skipped, err := o.read(ctx, files)
 	if err != nil {
@@ -120,17 +123,10 @@ func (o Options) loadSite() (*site.File, error) {
 	if o.SiteFile == "" {
 		o.SiteFile = filepath.Join(o.Dir, SiteFileName)
 		if _, err := os.Stat(o.SiteFile); errors.Is(err, fs.ErrNotExist) {
-			o.SiteFile = ""
+			return &site.File{}, nil
 		}
 	}
-	return loadSite(o.SiteFile)
-}
-
-func loadSite(path string) (*site.File, error) {
-	if path == "" {
-		return &site.File{}, nil
-	}
-	return site.Load(path)
+	return site.Load(o.SiteFile)
 }
 
 // derive builds the one attack graph from all that the twin knows.

@@ -64,6 +64,9 @@ func (e *Estate) crossing(f finding.Finding) Finding {
 	c := Finding{Kind: kind.Name, Tier: e.tiers[f.Tier], From: e.optionalNode(f.From), To: e.node(f.To), Objects: f.Objects, Exposed: f.Exposed,
 		Direct: from.Kind == twin.User, Stale: step.Fact > 0 && e.twin.Edges[step.Fact-1].Is(twin.StaleEdge)}
 	c.ID, c.Title = idOf(kind.Name, from.ID, c.Tier), e.explain(kind, from, c.To)
+	if step.Note != "" {
+		c.Title += " (" + step.Note + ")"
+	}
 	if f.Fix >= 0 {
 		c.Fix, c.Accepted = new(e.fixRef(f.Fix)), e.prices.accepted[f.Fix]
 		c.ID = c.Fix.ID

@@ -50,6 +50,9 @@ func (e *Estate) WhatIf(ids []string, q Question) (*Plan, error) {
 
 func (e *Estate) plan(s *attack.Scenario, fixes []attack.FixID) Plan {
 	after := s.Sequence(fixes)
+	for i := range fixes { // the last bits of two equal risks must not read as a rise
+		after[i+1].Risk = min(after[i+1].Risk, after[i].Risk)
+	}
 	last := after[len(fixes)]
 	plan := Plan{Summary: e.summary(s, after[0]), RiskAfter: riskOf(s, last), Fixes: []Fix{}, TargetsAfter: e.targetsOf(s, last, nil)}
 	drop := func(i int) float64 { return after[i].Risk - after[i+1].Risk }

@@ -47,7 +47,7 @@ func (h *history) asOf(number int) (*Estate, error) {
 	if number == h.imports[len(h.imports)-1] {
 		return derive(t, h.site)
 	}
-	return derive(t, h.site.ForThePast())
+	return derive(t, h.site.Lenient())
 }
 
 func (e *Estate) moment(number int, a attack.Assessment) Moment {

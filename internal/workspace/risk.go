@@ -145,7 +145,7 @@ type Paths struct {
 	Paths    []Path   `json:"paths"`
 	Warnings []string `json:"warnings"`
 	// Model is set if a model ranked the paths, and Attribution says why it put the first one first.
-	Model       *ModelNote         `json:"model,omitempty"`
+	Model       *ModelNote    `json:"model,omitempty"`
 	Attribution []Attribution `json:"attribution,omitempty"`
 }
 

@@ -30,6 +30,7 @@ const (
 // Well-known identities, as collectors write them after a domain's name.
 const (
 	sidEveryone              = "S-1-1-0"
+	sidInteractive           = "S-1-5-4"
 	sidAuthenticatedUsers    = "S-1-5-11"
 	sidOwnerRights           = "S-1-3-4"
 	sidEnterpriseControllers = "S-1-5-9"

@@ -56,6 +56,10 @@ func (d *deriver) findGaps() {
 	say(objects > 0 && hosts == 0, "No computers were collected, so paths through hosts, logons and local groups are missing.")
 	say(objects > 0 && noMembers == groups, "Group memberships were not collected, so most paths are missing.")
 	say(noRights > 0, "Permissions were not collected for %d of %d accounts, hosts and domains.", noRights, objects)
+	const fewAdmins = 10
+	admins, noQuota := d.countAdmins(), d.withUnknownQuota()
+	say(admins > fewAdmins && 5*admins > len(d.Entries), "%d enabled accounts are in Tier Zero, and so are no entries and count in no risk; check that each must be.", admins)
+	say(len(noQuota) > 0, "Whether any account may add a computer to %s was not collected, so paths through the rights of Domain Computers may be missing.", strings.Join(noQuota, ", "))
 	say(len(unassessed) > 0, "Not assessed, for lack of data: %s.", strings.Join(unassessed, ", "))
 	say(stale+staleFacts > 0, "%d objects and %d facts were not seen again by the newest collection; they still count, marked stale.", stale, staleFacts)
 	say(objects > 0 && len(d.pki) == 0, "No certificate services were collected; if the forest has a CA, paths through it are missing.")
@@ -113,4 +117,31 @@ func (e *estate) syncsWithEntra() bool {
 		}
 	}
 	return e.t.Lookup("SyncedToEntraUser") >= 0 || e.t.Lookup("SyncedToADUser") >= 0
+}
+
+func (d *deriver) countAdmins() (admins int) {
+	for n, tier := range d.Tier {
+		if node := &d.t.Nodes[n]; tier == 0 && node.Kind == twin.User && !node.Is(twin.Disabled|twin.Deleted) {
+			admins++
+		}
+	}
+	return admins
+}
+
+// withUnknownQuota returns the domains whose Domain Computers hold something, and whose quota was not collected.
+func (d *deriver) withUnknownQuota() (domains []string) {
+	unknown := make([]bool, len(d.t.Nodes))
+	for _, domain := range d.domains {
+		group, ok := d.builtInOf(domain, ridDomainComputers)
+		if _, known := d.node(domain).Int("machineaccountquota"); ok && !known {
+			unknown[group] = true
+		}
+	}
+	for i := range d.t.Edges {
+		if e := &d.t.Edges[i]; unknown[e.From] && !d.isBroad(e.To) {
+			unknown[e.From], domains = false, append(domains, d.node(d.domain[e.From]).Label())
+		}
+	}
+	slices.Sort(domains)
+	return domains
 }

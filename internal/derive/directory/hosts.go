@@ -44,6 +44,7 @@ func (d *deriver) localGroupSteps() {
 // localAccess derives one kind of access to hosts.
 type localAccess struct {
 	*deriver
+	users       map[twin.NodeID][]twin.NodeID // see usersOf
 	name, group string
 	kind        attack.KindID
 	ports       []uint16
@@ -134,7 +135,24 @@ func (a *localAccess) add(edge int, host twin.NodeID, fixes []attack.FixID) {
 	}
 	if add(member); a.name == "AdminTo" {
 		a.relayToSMB(member, host)
+		// INTERACTIVE is whoever logs on there.
+		if a.identity[member.who].wellKnown && strings.HasSuffix(a.node(member.who).ID, sidInteractive) {
+			for _, user := range a.usersOf(host) {
+				a.b.Add(attack.Step{From: holds(user), To: holds(host), Kind: a.kind, Fixes: fixes, Fact: member.fact, Note: "as everyone who logs on there is"})
+			}
+		}
 	}
+}
+
+// usersOf returns who has logged on to a host.
+func (a *localAccess) usersOf(host twin.NodeID) []twin.NodeID {
+	if a.users == nil {
+		a.users = map[twin.NodeID][]twin.NodeID{}
+		for _, e := range a.edges("HasSession") {
+			a.users[e.From] = append(a.users[e.From], e.To)
+		}
+	}
+	return a.users[host]
 }
 
 // withLogonRight returns those of the host's Remote Desktop Users who also have the right to log on that way.

@@ -38,7 +38,7 @@ var builtIns = map[string]string{
 	"ReadOnlyControllers": "521", "ProtectedUsers": "525", "Administrators": "S-1-5-32-544",
 	"BackupOperators": "S-1-5-32-551", "RemoteDesktopUsers": "S-1-5-32-555",
 	"Everyone": sidEveryone, "AuthenticatedUsers": sidAuthenticatedUsers,
-	"OwnerRights": sidOwnerRights, "Network": "S-1-5-2", "KeyTrust": "S-1-18-4",
+	"OwnerRights": sidOwnerRights, "Network": "S-1-5-2", "Interactive": sidInteractive, "Users": "S-1-5-32-545", "KeyTrust": "S-1-18-4",
 }
 
 var labKinds = []string{twin.User, twin.Computer, twin.Group, twin.Domain, twin.OU, twin.Container, twin.GPO, twin.CertTemplate,

@@ -112,6 +112,13 @@ func (e *estate) impliedLinks(listed []link) []link {
 			controllers = append(controllers, l.member)
 		}
 	}
+	var everywhere []twin.NodeID // that hold all of a domain's accounts: first those written without any domain
+	for n, id := range e.identity {
+		if id.wellKnown && e.domain[n] == twin.None && slices.Contains(everyAccountHas, e.t.Nodes[n].ID) {
+			everywhere = append(everywhere, twin.NodeID(n))
+		}
+	}
+	bare := len(everywhere)
 	for _, domain := range e.domains {
 		// There is one such group in a forest, though collectors name it after different domains.
 		for _, dc := range controllers {
@@ -119,6 +126,16 @@ func (e *estate) impliedLinks(listed []link) []link {
 				add(dc, group)
 			}
 		}
+		const ridUsers = 545
+		if users, ok := e.builtInOf(domain, ridUsers); ok && e.node(users).Seen&twin.Members == 0 {
+			everywhere = append(everywhere, users)
+		}
+		for _, group := range everywhere {
+			for _, n := range e.own[domain] {
+				add(n, group)
+			}
+		}
+		everywhere = everywhere[:bare]
 		all, ok := e.allAccounts(domain)
 		if !ok {
 			continue

@@ -50,7 +50,7 @@ func (d *deriver) rightSteps() {
 		}
 	}
 	d.findPlaces()
-	hubs := map[uint64]attack.State{}
+	hubs, writeSPN := map[uint64]attack.State{}, d.kind("WriteSPN")
 	var shared [2][]entry // without and with the need to reach the host
 	var facts [2][]int32
 	for i := range d.t.Nodes {
@@ -66,6 +66,9 @@ func (d *deriver) rightSteps() {
 				} else if d.identity[e.From].ownerRights {
 					continue
 				}
+			}
+			if kind == writeSPN && d.node(n).Kind == twin.Computer { // nobody guesses a machine's password
+				continue
 			}
 			// On a template, the extended rights are only those to enrol.
 			if power == 0 || (disabled || isTemplate) && power&enables == 0 || e.Is(twin.NotTraversable) {
@@ -206,30 +209,4 @@ func (d *deriver) grants(n twin.NodeID, names ...string) []grant {
 		all = append(all, g)
 	})
 	return all
-}
-
-// replicationSteps adds the steps that take two replication rights on a domain.
-func (d *deriver) replicationSteps() {
-	withLAPS := map[twin.NodeID][]twin.NodeID{}
-	for n := range d.t.Nodes {
-		if node := &d.t.Nodes[n]; node.Is(twin.HasLAPS) && !node.Is(twin.Disabled) {
-			withLAPS[d.domain[n]] = append(withLAPS[d.domain[n]], twin.NodeID(n))
-		}
-	}
-	for _, domain := range d.domains {
-		secrets, filtered, changes := d.grants(domain, "GetChangesAll"), d.grants(domain, "GetChangesInFilteredSet"), d.grants(domain, "GetChanges")
-		for _, g := range d.together(secrets, changes) {
-			d.b.Add(attack.Step{From: holds(g.who), To: holds(domain), Kind: d.kind("DCSync"), Fixes: g.fixes, Fact: g.fact})
-		}
-		if len(withLAPS[domain]) == 0 {
-			continue
-		}
-		hub := d.b.State(twin.None)
-		for _, g := range d.together(filtered, changes) {
-			d.b.Add(attack.Step{From: holds(g.who), To: hub, Kind: d.kind("SyncLAPSPassword"), Fixes: g.fixes, Fact: g.fact})
-		}
-		for _, host := range withLAPS[domain] {
-			d.addRemote(attack.Step{From: hub, To: holds(host)}, host, adminPorts)
-		}
-	}
 }

@@ -13,6 +13,13 @@ import (
 const office = `Domain corp; User ann; User bob; Computer pc; Group team; Computer dc
 	ann PrimaryGroup DomainUsers; bob PrimaryGroup DomainUsers; pc PrimaryGroup DomainComputers; dc PrimaryGroup DomainControllers`
 
+func crowd(n int) (script string) {
+	for i := range n {
+		script += fmt.Sprintf("User u%d; u%d MemberOf team;", i, i)
+	}
+	return script
+}
+
 var stepCases = []labCase{
 	{"membership", "ann MemberOf team; AuthenticatedUsers GenericAll bob; Everyone AdminTo pc", `
 		ann MemberOf team : leave-group(ann,team); ann MemberOf DomainUsers :
@@ -28,6 +35,12 @@ var stepCases = []labCase{
 	{"computer quota", "Domain corp machineaccountquota=10; DomainComputers GenericAll bob",
 		"anyone CreateComputer DomainComputers : end-computer-quota(corp); ann reaches bob"},
 	{"no computer quota", "Domain corp machineaccountquota=0; DomainComputers GenericAll bob", "no ann reaches bob"},
+	{"DCSync after joining", "ann GetChanges corp; team GetChangesAll corp; ann AddSelf team; bob AddSelf team", "ann DCSync corp; no bob reaches corp"},
+	{"whoever logs on", "Interactive AdminTo pc; pc HasSession ann", "ann AdminTo pc; no bob reaches pc"},
+	{"built-in Users", "Users GenericAll bob", "ann reaches bob"},
+	{"a bare well-known id", `set bob Aces [{"PrincipalSID":"S-1-1-0","PrincipalType":"Group","RightName":"GenericAll"}]`, "ann reaches bob"},
+	{"service names of a computer", "ann WriteSPN pc", "no ann reaches pc"},
+	{"most accounts in Domain Admins", "team MemberOf DomainAdmins; bob MemberOf DomainAdmins;" + crowd(20), "entry u0; no entry bob; u0 reaches corp"},
 	{"SID history", "ann HasSIDHistory DomainAdmins", "ann HasSIDHistory DomainAdmins : clear-sid-history(ann,DomainAdmins); entry ann"},
 	{"rights on a user", `ann GenericAll bob; ann GenericWrite bob; ann WriteDacl bob; ann WriteOwner bob; ann Owns bob
 		ann AllExtendedRights bob; ann ForceChangePassword bob; ann AddKeyCredentialLink bob; ann WriteSPN bob; ann ReadGMSAPassword bob

@@ -82,13 +82,37 @@ func (e *estate) tierZeroSeeds() []twin.NodeID {
 	return seeds
 }
 
+// fewestForCrowd is the size from which a group can count as holding most accounts. A smaller one may be a lab's admins.
+const fewestForCrowd = 15
+
 // tiers gives each node its tier. A tier holds its seeds, the contents of containers that the user named, the members
 // of its groups, and what has structural control of those: their containers and the policies that apply to them.
 //
-// A broad group such as Domain Users is never taken in through membership. If it is in Domain Admins, that is the
-// finding; to call everyone Tier Zero would leave no entry, and show the worst estate as the safest.
+// A broad group such as Domain Users, or one that holds most accounts, is never taken in through membership. If it is
+// in Domain Admins, that is the finding; to call everyone Tier Zero would leave no entry, and show the worst estate as the safest.
 func (d *deriver) tiers() []uint8 {
 	tier := slices.Repeat([]uint8{NoTier}, len(d.t.Nodes))
+	enabled := func(n twin.NodeID) bool {
+		return d.node(n).Kind == twin.User && !d.node(n).Is(twin.Disabled|twin.Deleted)
+	}
+	everyone := 0
+	for n := range d.t.Nodes {
+		if enabled(twin.NodeID(n)) {
+			everyone++
+		}
+	}
+	isCrowd := func(n twin.NodeID) bool {
+		if d.node(n).Kind != twin.Group || tier[n] != NoTier {
+			return false
+		}
+		accounts := 0
+		for _, member := range d.within(n).nodes {
+			if enabled(member) {
+				accounts++
+			}
+		}
+		return accounts >= fewestForCrowd && 2*accounts > everyone
+	}
 	for level := range uint8(max(1, min(len(d.Tiers), NoTier))) {
 		var members []twin.NodeID
 		add := func(n twin.NodeID) {
@@ -110,7 +134,7 @@ func (d *deriver) tiers() []uint8 {
 		}
 		for i := 0; i < len(members); i++ {
 			for _, l := range d.membersOf(members[i]) {
-				if !d.isBroad(l.member) && (l.edge < 0 || d.t.Words[d.t.Edges[l.edge].Kind] != "HasSIDHistory") {
+				if !d.isBroad(l.member) && !isCrowd(l.member) && (l.edge < 0 || d.t.Words[d.t.Edges[l.edge].Kind] != "HasSIDHistory") {
 					add(l.member)
 				}
 			}

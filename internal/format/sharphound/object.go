@@ -214,6 +214,12 @@ func (c *decoder) describe(n twin.NodeID, edges []twin.Edge) {
 	}
 	c.node.Flags |= twin.Described
 	c.saw(twin.Properties|twin.AllowedToAct, c.node.Known&twin.Disabled != 0)
+	if c.node.Seen&twin.ACL != 0 { // only then is a false among the top-level flags a real one
+		c.node.Known |= twin.ACLProtected
+	}
+	if c.node.Seen&twin.Properties != 0 {
+		c.node.Known |= twin.Unconstrained
+	}
 	if !c.Nodes[n].Is(twin.Described) {
 		c.described = append(c.described, n)
 	}
@@ -226,7 +232,7 @@ func isWellKnown(id string) bool {
 }
 
 // finish gives the objects their kind, and draws the conclusions that depend on it.
-func finish(decoders []*decoder, kind string) []*twin.Facts {
+func finish(decoders []*decoder, kind string, listsTrusts bool) []*twin.Facts {
 	listsMembers := false
 	for _, c := range decoders {
 		listsMembers = listsMembers || c.listsMembers
@@ -243,8 +249,8 @@ func finish(decoders []*decoder, kind string) []*twin.Facts {
 			if kind == twin.Group && listsMembers && !isWellKnown(n.ID) {
 				n.Seen |= twin.Members
 			}
-			if kind == twin.Domain && n.Seen&(twin.ACL|twin.Links) == twin.ACL|twin.Links {
-				n.Seen |= twin.Trusts // a collection this full had no trusts to list
+			if kind == twin.Domain && listsTrusts {
+				n.Seen |= twin.Trusts
 			}
 			if sid, _ := n.Prop("domainsid"); kind != twin.Domain && n.Domain != "" &&
 				strings.HasPrefix(sid, "S-1-5-21-") && strings.HasPrefix(n.ID, sid+"-") {

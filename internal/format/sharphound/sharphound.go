@@ -47,17 +47,28 @@ type Reader struct{}
 // Name implements format.Reader.
 func (Reader) Name() string { return "SharpHound" }
 
+var usualName = regexp.MustCompile(`(?i)(^|_)(users|computers|groups|domains|ous|gpos|containers)(_[0-9_]+)?\.json$`)
+
 var firstKey = regexp.MustCompile(`(?i)^\s*\{\s*"(data|meta|users|computers|groups|domains|ous|gpos|sessions)"\s*:\s*([\[{]|null|$)`)
 
-// Recognise implements format.Reader. It takes files that are too old as well, in order to say so.
-func (Reader) Recognise(_ string, head []byte) bool {
-	return firstKey.Match(head[:min(len(head), 256)]) ||
+// Recognise implements format.Reader. It takes files that are too old or damaged as well, in order to say so.
+func (Reader) Recognise(name string, head []byte) bool {
+	return usualName.MatchString(name) || firstKey.Match(head[:min(len(head), 256)]) ||
 		bytes.HasPrefix(bytes.TrimSpace(head), []byte("{")) && bytes.Contains(head, []byte(`"ObjectIdentifier"`))
 }
 
 type meta struct {
 	Type    string          `json:"type"`
 	Version *jsontext.Value `json:"version"`
+	Methods any             `json:"methods"`
+}
+
+// ranTrusts reports whether the collector says that it looked for trusts. Nothing in the content shows that an empty
+// list of them is a real one.
+func (m meta) ranTrusts() bool {
+	const trusts = 1 << 5
+	methods, _ := m.Methods.(float64)
+	return int64(methods)&trusts != 0
 }
 
 // batch is a run of objects from the data array.
@@ -118,7 +129,7 @@ func (Reader) Read(f *format.File) ([]*twin.Facts, error) {
 	if err != nil {
 		return nil, err
 	}
-	return finish(decoders[:max(1, min(sent, len(decoders)))], kinds[strings.ToLower(m.Type)]), nil
+	return finish(decoders[:max(1, min(sent, len(decoders)))], kinds[strings.ToLower(m.Type)], m.ranTrusts()), nil
 }
 
 // cut reads the file's outer object. It hands the items of data to send.
