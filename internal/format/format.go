@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 
+	"glacis/internal/knowledge"
 	"glacis/internal/twin"
 )
 
@@ -29,10 +30,16 @@ type File struct {
 	Name string // without folders and without .gz
 	Site string // the site that its addresses belong to
 	Head []byte // its first bytes, which Reader still yields
+	// Named is set if the user named this very file, rather than a folder or zip that holds it.
+	Named bool
 
-	dir   fs.FS
-	guard *guard
+	dir     fs.FS
+	guard   *guard
+	learned *[]*knowledge.Release
 }
+
+// Learn hands over threat knowledge, which is kept beside the twin and is no source of it.
+func (f *File) Learn(r *knowledge.Release) { *f.learned = append(*f.learned, r) }
 
 // Sibling opens another file of the same folder or zip, for formats that come in pairs.
 func (f *File) Sibling(name string) (io.ReadCloser, error) {

@@ -21,6 +21,7 @@ import (
 	"github.com/klauspost/compress/zip"
 	"golang.org/x/sync/errgroup"
 
+	"glacis/internal/knowledge"
 	"glacis/internal/twin"
 )
 
@@ -29,6 +30,8 @@ type Options struct {
 	Readers   []Reader
 	Site      string
 	Collected time.Time // overrides what the files say, unless zero
+	// Learn is given the threat knowledge in the files, in their order, once all have been read.
+	Learn func(*knowledge.Release)
 }
 
 // input is one file on disk or in a zip, and then what came of reading it.
@@ -44,6 +47,7 @@ type input struct {
 	members []*input // if it is a zip
 	format  Reader   // nil if it is a zip or not recognised
 	facts   []*twin.Facts
+	learned []*knowledge.Release
 	digest  string
 }
 
@@ -70,7 +74,14 @@ func Read(ctx context.Context, paths []string, o Options) (sources []twin.Source
 		}
 		read = append(read, known...)
 	}
-	if sources = o.group(read); len(sources) == 0 {
+	learned := false
+	for _, in := range read {
+		for _, r := range in.learned {
+			learned = true
+			o.Learn(r)
+		}
+	}
+	if sources = o.group(read); len(sources) == 0 && !learned {
 		return nil, nil, fmt.Errorf("%s: this only accompanies another file, and says nothing by itself", paths[0])
 	}
 	return sources, warnings, nil
@@ -234,8 +245,9 @@ func (o Options) read(ctx context.Context, in *input) error {
 	in.format = o.Readers[i]
 	digest := xxhash.New()
 	stream := &cancellable{ctx: ctx, Reader: io.TeeReader(content, digest)}
-	in.facts, err = in.format.Read(&File{Reader: stream, Name: name, Site: o.Site, Head: head, dir: in.dir, guard: in.guard})
-	if errors.Is(err, errOtherFormat) && !in.named {
+	in.facts, err = in.format.Read(&File{Reader: stream, Name: name, Site: o.Site, Head: head, Named: in.named,
+		dir: in.dir, guard: in.guard, learned: &in.learned})
+	if errors.Is(err, ErrOther) && !in.named {
 		in.format, err = nil, nil
 	}
 	if err == nil {

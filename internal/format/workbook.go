@@ -11,8 +11,8 @@ import (
 	"glacis/internal/twin"
 )
 
-// errOtherFormat is for a workbook about something else, which is skipped like any unknown file in a folder.
-var errOtherFormat = errors.New("not in a format that Glacis reads")
+// ErrOther is for a file that turns out to be about something else, which is skipped like any unknown file in a folder.
+var ErrOther = errors.New("not in a format that Glacis reads")
 
 // Workbook reads xlsx files. A workbook's first bytes do not show what it holds, and its sheets may be of several
 // formats, such as hosts on one and flows on the next. So it is offered whole to each reader of tables.
@@ -49,7 +49,7 @@ func (w Workbook) Read(f *File) ([]*twin.Facts, error) {
 		all = append(all, facts...)
 	}
 	if len(all) == 0 {
-		return nil, fmt.Errorf("%w: no sheet has the column names of any of these: %s", errOtherFormat, strings.Join(names, ", "))
+		return nil, fmt.Errorf("%w: no sheet has the column names of any of these: %s", ErrOther, strings.Join(names, ", "))
 	}
 	return all, nil
 }

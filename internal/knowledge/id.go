@@ -1,0 +1,121 @@
+package knowledge
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// Kind is what a node is. Its id tells.
+type Kind uint8
+
+// The kinds, in the order of the chain from a product to what stops the attack.
+const (
+	Product    Kind = iota // cpe:apache:http_server
+	CVE                    // CVE-2021-44228
+	Weakness               // CWE-502; also categories and views
+	Pattern                // CAPEC-586
+	Technique              // T1190, T1059.001
+	Tactic                 // TA0001
+	Mitigation             // M1051
+	Report                 // report:name
+)
+
+// The beginnings of the ids that no publisher gives.
+const (
+	productPrefix = "cpe:"
+	ReportPrefix  = "report:"
+)
+
+func (k Kind) String() string {
+	return [...]string{"Product", "CVE", "CWE", "CAPEC", "Technique", "Tactic", "Mitigation", "Report"}[k]
+}
+
+// KindOf returns the kind of a well-formed id.
+func KindOf(id string) Kind {
+	for _, p := range [...]struct {
+		prefix string
+		kind   Kind
+	}{{"CVE-", CVE}, {"CWE-", Weakness}, {"CAPEC-", Pattern}, {"TA", Tactic}, {"T", Technique}, {"M", Mitigation}, {ReportPrefix, Report}} {
+		if strings.HasPrefix(id, p.prefix) {
+			return p.kind
+		}
+	}
+	return Product
+}
+
+// dash is what word processors and typists put between the parts of an id.
+const dash = `[\p{Pd}\x{2212}_ ]?`
+
+var (
+	idPattern = `(CVE)` + dash + `(\d{4})` + dash + `(\d{4,19})|(CWE|CAPEC)` + dash + `0*(\d{1,5})|(TA|T|M)(\d{4})(?:[./](\d{3}))?`
+	wholeID   = lazyRegexp(`^(?i:` + idPattern + `)$`)
+	idInText  = lazyRegexp(`\b(?i:` + idPattern + `)\b`)
+)
+
+// ParseID returns the publisher's spelling of an id that is written in any letter case or with other dashes.
+func ParseID(text string) (id string, ok bool) {
+	if _, ok := cveNumber(text); ok {
+		return text, true
+	}
+	m := wholeID().FindStringSubmatch(strings.TrimSpace(text))
+	if m == nil {
+		return "", false
+	}
+	return spell(m), true
+}
+
+// FindIDs returns the distinct ids in a text, in the order of their first mention.
+func FindIDs(text string) []string {
+	var ids []string
+	seen := map[string]bool{}
+	for _, m := range idInText().FindAllStringSubmatch(text, -1) {
+		if id := spell(m); !seen[id] {
+			ids, seen[id] = append(ids, id), true
+		}
+	}
+	return ids
+}
+
+func spell(m []string) string {
+	switch {
+	case m[1] != "":
+		return "CVE-" + m[2] + "-" + m[3]
+	case m[4] != "":
+		return strings.ToUpper(m[4]) + "-" + m[5]
+	case m[8] != "":
+		return strings.ToUpper(m[6]) + m[7] + "." + m[8]
+	}
+	return strings.ToUpper(m[6]) + m[7]
+}
+
+// cveNumber packs a CVE id into a number that sorts by year and then by serial.
+func cveNumber(id string) (number uint64, ok bool) {
+	const yearAt, serialAt, longest = len("CVE-"), len("CVE-2000-"), len("CVE-2000-") + 12
+	if len(id) < serialAt+4 || len(id) > longest || id[:yearAt] != "CVE-" || id[serialAt-1] != '-' {
+		return 0, false
+	}
+	var parts [2]uint64
+	for i, digits := range [2]string{id[yearAt : serialAt-1], id[serialAt:]} {
+		for _, c := range []byte(digits) {
+			if c < '0' || c > '9' {
+				return 0, false
+			}
+			parts[i] = parts[i]*10 + uint64(c-'0')
+		}
+	}
+	return parts[0]<<serialBits | parts[1], true
+}
+
+const serialBits = 48
+
+// ParentTechnique returns the technique that a sub-technique belongs to, and any other id as it is.
+func ParentTechnique(id string) string {
+	parent, _, _ := strings.Cut(id, ".")
+	return parent
+}
+
+// lazyRegexp puts off compiling, which every command would otherwise pay for at its start.
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}

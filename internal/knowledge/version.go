@@ -1,0 +1,130 @@
+package knowledge
+
+import (
+	"cmp"
+	"strings"
+)
+
+// Affected is the versions of one product that have a vulnerability. With neither bound, the source names no version.
+type Affected struct {
+	Product string `json:"p"`
+	From    string `json:"from,omitzero"`
+	To      string `json:"to,omitzero"`
+	After   bool   `json:"after,omitzero"`  // From itself is not affected
+	Before  bool   `json:"before,omitzero"` // To itself is not affected
+	On      string `json:"on,omitzero"`     // only on or with one of these products, separated by spaces
+}
+
+// Unversioned reports whether the source names the product but no version. Such records are seldom revised when a fix
+// comes out, so they say little about any version in particular.
+func (a Affected) Unversioned() bool { return a.From == "" && a.To == "" }
+
+// Holds reports whether a version lies in the range. A bound stands for its patch levels too: 7.2 takes in 7.2p2.
+func (a Affected) Holds(version string) bool {
+	if a.Unversioned() {
+		return false
+	}
+	from, to := compareToBound(version, a.From), compareToBound(version, a.To)
+	return (a.From == "" || from > 0 || from == 0 && !a.After) && (a.To == "" || to < 0 || to == 0 && !a.Before)
+}
+
+func (a Affected) String() string {
+	if a.Unversioned() {
+		return "no version stated"
+	}
+	if a.From == a.To {
+		return a.From
+	}
+	var parts []string
+	if a.From != "" {
+		parts = append(parts, map[bool]string{false: "from ", true: "after "}[a.After]+a.From)
+	}
+	if a.To != "" {
+		parts = append(parts, map[bool]string{false: "up to ", true: "before "}[a.Before]+a.To)
+	}
+	return strings.Join(parts, " ")
+}
+
+func compareToBound(version, bound string) int {
+	v, b := versionParts(version), versionParts(bound)
+	if n := len(v); n > 2 && v[n-2] == "p" && len(b) <= n-2 {
+		v = v[:n-2]
+	}
+	return compareParts(v, b)
+}
+
+// CompareVersions orders versions as their makers mostly do: numbers by value, 2.4 as 2.4.0, 2.0-rc1 before 2.0, and
+// 1.0.1f after 1.0.1.
+func CompareVersions(a, b string) int { return compareParts(versionParts(a), versionParts(b)) }
+
+// versionParts splits a version into runs of digits, without their leading zeros, and of letters.
+func versionParts(version string) (parts []string) {
+	version = strings.TrimPrefix(strings.ToLower(version), "v")
+	for i := 0; i < len(version); {
+		start, class := i, classOf(version[i])
+		for i < len(version) && classOf(version[i]) == class {
+			i++
+		}
+		switch class {
+		case digit:
+			parts = append(parts, strings.TrimLeft(version[start:i], "0"))
+		case letter:
+			parts = append(parts, version[start:i])
+		}
+	}
+	return parts
+}
+
+const (
+	separator = iota
+	digit
+	letter
+)
+
+func classOf(c byte) int {
+	switch {
+	case c >= '0' && c <= '9':
+		return digit
+	case c >= 'a' && c <= 'z':
+		return letter
+	}
+	return separator
+}
+
+func compareParts(a, b []string) int {
+	for i := range max(len(a), len(b)) {
+		var x, y string // what is missing counts as 0
+		if i < len(a) {
+			x = a[i]
+		}
+		if i < len(b) {
+			y = b[i]
+		}
+		if c := cmp.Or(rank(x)-rank(y), cmp.Compare(len(x), len(y)), strings.Compare(x, y)); c != 0 {
+			return cmp.Compare(c, 0)
+		}
+	}
+	return 0
+}
+
+// rank puts the words for what precedes a release before 0, and other letters between 0 and 1.
+func rank(part string) int {
+	switch part {
+	case "dev", "snapshot":
+		return -5
+	case "alpha":
+		return -4
+	case "beta":
+		return -3
+	case "milestone", "pre", "preview":
+		return -2
+	case "rc":
+		return -1
+	case "":
+		return 0
+	}
+	if classOf(part[0]) == letter {
+		return 1
+	}
+	return 2
+}
