@@ -116,7 +116,7 @@ func readExamples(ctx context.Context, file string, o Options, t PathTraining) (
 			fail(fmt.Errorf("%s:%d: %w", file, records[own[0]].line, err))
 			return
 		}
-		estate, known := e.forModel(), map[string]twin.NodeID{}
+		estate, known := e.forModel(), exactNames(e.twin)
 		for _, r := range own {
 			if ctx.Err() == nil {
 				found[r], failures[r] = records[r].find(estate, known)
@@ -154,17 +154,33 @@ func counted(n int, noun string) string {
 	return humanize.Comma(int64(n)) + " " + noun + "s"
 }
 
+// exactNames indexes ids and full names, since Find reads every node for each name. One that stands twice is left to Find.
+func exactNames(t *twin.Twin) map[string]twin.NodeID {
+	known := make(map[string]twin.NodeID, 2*len(t.Nodes))
+	for i := range t.Nodes {
+		for _, name := range []string{t.Nodes[i].ID, t.Nodes[i].Name} {
+			n, key := twin.NodeID(i), strings.ToUpper(name)
+			if other, taken := known[key]; taken && other != n || key == "" || t.Nodes[i].Is(twin.Deleted) {
+				n = twin.None
+			}
+			known[key] = n
+		}
+	}
+	return known
+}
+
 func (r record) find(e *path.Estate, known map[string]twin.NodeID) (*path.Example, error) {
 	nodes := make([]twin.NodeID, len(r.Path))
 	for i, name := range r.Path {
-		n, ok := known[name]
-		if !ok {
+		key := strings.ToUpper(name)
+		n, ok := known[key]
+		if !ok || n == twin.None {
 			var err error
 			if n, err = e.Twin.Find(name); err != nil {
 				return nil, fmt.Errorf("step %d fails: %w", cmp.Or(i, 1), err)
 			}
 		}
-		nodes[i], known[name] = n, n
+		nodes[i], known[key] = n, n
 	}
 	x, err := e.Example(nodes)
 	if habits := intrusion.HabitsOf(r.Intruder); err == nil && r.Simulated && habits != nil {

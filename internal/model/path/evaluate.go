@@ -1,6 +1,7 @@
 package path
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -42,8 +43,8 @@ func Evaluate(ctx context.Context, examples []*Example, further []Set, o Options
 		return nil, err
 	}
 	asked := [2][]*question{questions(ctx, test.samples, Start), questions(ctx, test.samples, Goal)}
-	if err := r.explain(ctx, k.model, test, o); err != nil || ctx.Err() != nil {
-		return nil, ctx.Err()
+	if err := cmp.Or(r.explain(ctx, k.model, test, o), ctx.Err()); err != nil {
+		return nil, err
 	}
 	for _, qs := range asked {
 		t, _ := c.compareEnds(k.model.ends, qs, data)
@@ -79,6 +80,7 @@ func (r *Report) compareOn(ctx context.Context, sets []Set, scorers []*scorer, m
 func (r *Report) compare(name, data string, p part, scorers []*scorer, m *Model) {
 	t := pathTable(name, "The path given both ends, "+data)
 	table := p.addSearches(&t)
+	r.noteDetours(p)
 	var own *verdict
 	for _, n := range scorers {
 		v := p.judge(n)

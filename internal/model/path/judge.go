@@ -191,6 +191,9 @@ func (v *verdict) merit() float64 { return v.exact() + v.edges.F1() }
 // precision is the area under the curve of precision and recall over the existing moves. One that was ruled out is
 // never found.
 func (v *verdict) precision() float64 {
+	if trues(v.taken) == 0 {
+		return 0
+	}
 	return metric.AveragePrecision(v.chances, v.taken) * float64(trues(v.taken)) / float64(v.moves)
 }
 

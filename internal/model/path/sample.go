@@ -49,6 +49,9 @@ func newSamples(ctx context.Context, examples []*Example, training bool) ([]*sam
 	return samples, ctx.Err()
 }
 
+// covered reports whether the recorded path lies within the corridor.
+func (s *sample) covered() bool { return trues(s.taken) == len(s.line) }
+
 // cheapest returns the cheapest line at these prices.
 func (s *sample) cheapest(prices []float64) []int32 {
 	for line := range s.Lines(prices) {

@@ -37,7 +37,7 @@ func (m *Model) explain(ctx context.Context, samples []*sample, seed uint64) ([]
 	steps := 0
 	for _, i := range rand.New(rand.NewPCG(seed, 2)).Perm(len(samples)) {
 		s := samples[i]
-		if covered := trues(s.taken) == len(s.line); covered && len(chosen) < mostPaths && steps < mostSteps {
+		if s.covered() && len(chosen) < mostPaths && steps < mostSteps {
 			chosen, steps = append(chosen, s), steps+len(s.Steps)
 		}
 	}

@@ -29,6 +29,15 @@ func (r *Report) noteSplit(by string) {
 	}
 }
 
+// noteDetours warns if many recorded paths are so roundabout that no model would be offered them.
+func (r *Report) noteDetours(p part) {
+	outside := len(p.samples) - len(slices.DeleteFunc(slices.Clone(p.samples), func(s *sample) bool { return !s.covered() }))
+	if outside > len(p.samples)/20 {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("%d of %d held-out paths are much longer than the shortest way between their ends, "+
+			"and so cannot be predicted. Split such a path at the points that the intruder was aiming for.", outside, len(p.samples)))
+	}
+}
+
 // margin is how far a model must beat the table on the validation data, in paths, before it ranks anything. One path
 // is too often luck.
 const margin = 2
@@ -106,6 +115,7 @@ func Train(ctx context.Context, examples []*Example, o Options) (*Model, *Report
 	}
 	r := &Report{Tables: k.tables}
 	r.noteSplit(by)
+	r.noteDetours(c.validation)
 	return k.model, r, r.explain(ctx, k.model, c.validation, o)
 }
 
