@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -56,14 +55,14 @@ func readRecords(file string) ([]record, error) {
 		return nil, fmt.Errorf("%s is larger than %d MB, the most for a file of examples", file, mostExampleBytes>>20)
 	}
 	var records []record
-	for d, line, counted := json.NewDecoder(bytes.NewReader(text)), 1, 0; ; {
-		begin := len(text) - len(bytes.TrimLeft(text[d.InputOffset():], " \t\r\n"))
-		line, counted = line+bytes.Count(text[counted:begin], []byte("\n")), begin
-		r := record{line: line}
+	for line := 1; ; {
+		rest := bytes.TrimLeft(text, " \t\r\n[,]") // so one JSON list reads as its items on lines do
+		line += bytes.Count(text[:len(text)-len(rest)], []byte("\n"))
+		r, d := record{line: line}, json.NewDecoder(bytes.NewReader(rest))
 		switch err := d.Decode(&r); {
-		case errors.Is(err, io.EOF) && len(records) == 0:
+		case len(rest) == 0 && len(records) == 0:
 			return nil, fmt.Errorf("%s has no examples; write one a line, as %s", file, recordForm)
-		case errors.Is(err, io.EOF):
+		case len(rest) == 0:
 			return records, nil
 		case err != nil || strings.TrimSpace(r.Estate) == "" || r.Path == nil:
 			return nil, fmt.Errorf("%s:%d: this is not an example; write one a line, as %s", file, line, recordForm)
@@ -73,7 +72,8 @@ func readRecords(file string) ([]record, error) {
 		if r.Estate = filepath.Clean(strings.ReplaceAll(strings.TrimSpace(r.Estate), `\`, "/")); !filepath.IsAbs(r.Estate) {
 			r.Estate = filepath.Join(filepath.Dir(file), r.Estate)
 		}
-		records = append(records, r)
+		records, text = append(records, r), rest[d.InputOffset():]
+		line += bytes.Count(rest[:d.InputOffset()], []byte("\n"))
 	}
 }
 

@@ -49,7 +49,8 @@ func (e *Estate) Example(nodes []twin.NodeID) (*Example, error) {
 		return nil, errors.New("a path needs a start and another node as its end")
 	}
 	x := &Example{estate: e, start: e.startOf(nodes[0])}
-	in, passed := e.Graph.Intruder(x.start), 0
+	in := e.Graph.Intruder(x.start)
+	var passed int
 	if x.steps, x.goal, passed = in.Follow(distinct); x.goal == attack.NoState {
 		return nil, e.missingStep(in, distinct, min(passed, len(distinct)-1))
 	}
