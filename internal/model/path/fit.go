@@ -70,10 +70,26 @@ func (p part) judge(n *scorer) *verdict { return judge(p.samples, n.guesses(p.pa
 
 // fit trains one method. Both networks, with any physics, have the same start, rate and schedule.
 func (c *course) fit(ctx context.Context, method Method, w physics, stage string) (*scorer, error) {
+	n := newScorer(method, c.vocabulary, c.Seed)
+	for i := range n.members {
+		report := c.reporter(stage)
+		err := c.fitMember(ctx, &scorer{method, n.params, n.members[i : i+1]}, w, c.Seed+uint64(i), func(p nn.Progress) {
+			p.Epoch, p.Epochs, p.Step, p.Steps = i*p.Epochs+p.Epoch, len(n.members)*p.Epochs, i*p.Steps+p.Step, len(n.members)*p.Steps
+			report(p)
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return n, nil
+}
+
+// fitMember trains a scorer of one member.
+func (c *course) fitMember(ctx context.Context, n *scorer, w physics, seed uint64, report func(nn.Progress)) error {
 	const batch, usualEpochs, fewestSteps = 4, 20, 400
-	const rate, sparsity = 0.006, 0.07
-	n, packs := newScorer(method, c.vocabulary, c.Seed), c.training.packs
-	plan := nn.Training{Examples: len(packs), Batch: batch, Shard: 1, Seed: c.Seed, Schedule: nn.Cosine(0.05), Progress: c.reporter(stage),
+	const rate, sparsity = 0.006, 0.05
+	method, packs := n.method, c.training.packs
+	plan := nn.Training{Examples: len(packs), Batch: batch, Shard: 1, Seed: seed, Schedule: nn.Cosine(0.05), Progress: report,
 		Epochs: cmp.Or(c.Epochs, max(usualEpochs, min(100, fewestSteps*batch/len(packs)))),
 		Adam:   nn.Adam{Rate: rate, WeightDecay: 0.1, Clip: 1},
 		Loss: func(t *nn.Tape, examples []int) *nn.Tensor {
@@ -94,10 +110,10 @@ func (c *course) fit(ctx context.Context, method Method, w physics, stage string
 	} else {
 		step, steps := 0, plan.Epochs*((len(packs)+batch-1)/batch)
 		plan.AfterStep = func() {
-			n.shrink(sparsity * rate * plan.Schedule(step, steps))
+			n.members[0].shrink(sparsity * rate * plan.Schedule(step, steps))
 			step++
 		}
 	}
 	_, err := nn.Train(ctx, n.params, plan)
-	return n, err
+	return err
 }

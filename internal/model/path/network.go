@@ -1,6 +1,7 @@
 package path
 
 import (
+	"fmt"
 	"math"
 
 	"glacis/internal/nn"
@@ -30,40 +31,66 @@ const (
 	dropout = 0.2
 )
 
-// scorer gives each step a score: the logit of its probability.
+// scorer gives each step a score: the logit of its probability. That is the table's, plus the mean of what its members add.
 type scorer struct {
-	method Method
-	params *nn.Params
-	kinds  *nn.Embedding
+	method  Method
+	params  *nn.Params
+	members []*member
+}
 
+// committee is how many networks the method Network trains, each from other starting weights. Their mean errs less
+// than any one, which tells in a large estate, where many paths are nearly as good as the best.
+const committee = 3
+
+func newScorer(method Method, v *vocabulary, seed uint64) *scorer {
+	n := &scorer{method: method, params: nn.NewParams(seed)}
+	switch method {
+	case Kinds:
+		n.members = []*member{{kinds: &nn.Embedding{Table: n.params.Uniform("kinds", len(v.Kinds), 1, 0)}}}
+	case Paper:
+		n.members = []*member{newMember(n.params, "", v)}
+	default:
+		for i := range committee {
+			n.members = append(n.members, newMember(n.params, fmt.Sprint(i, "."), v))
+		}
+	}
+	return n
+}
+
+func (n *scorer) scores(t *nn.Tape, p *pack) *nn.Tensor {
+	scores := nn.NewTensor(len(p.table), 1, p.table)
+	for _, m := range n.members {
+		scores = t.AddScaled(scores, m.apply(t, p), 1/float32(len(n.members)))
+	}
+	return scores
+}
+
+// member is one network or, if it has only kinds, one weight for each kind of step.
+type member struct {
+	kinds                  *nn.Embedding
 	embed                  *nn.Linear
 	layers                 []*nn.SAGE
 	from, to, ends, places *nn.Linear // the first layer of the MLP, in parts
 	head                   *nn.MLP
 }
 
-func newScorer(method Method, v *vocabulary, seed uint64) *scorer {
-	p := nn.NewParams(seed)
-	n := &scorer{method: method, params: p}
-	if method == Kinds {
-		n.kinds = &nn.Embedding{Table: p.Uniform("kinds", len(v.Kinds), 1, 0)}
-		return n
-	}
+func newMember(p *nn.Params, prefix string, v *vocabulary) *member {
 	inputs := len(v.Traits) + statePlaces
-	n.kinds, n.embed = nn.NewEmbedding(p, "kinds", len(v.Kinds), hidden), nn.NewLinear(p, "embed", inputs, width, nn.ReLU)
-	for _, name := range []string{"first", "second"} {
-		n.layers = append(n.layers, nn.NewSAGE(p, name, width, width, 2*len(v.Kinds), nn.ReLU))
+	part := func(name string, inputs int) *nn.Linear {
+		return nn.NewLinear(p, prefix+name, inputs, hidden, nn.Identity)
 	}
-	n.from, n.to = nn.NewLinear(p, "from", inputs+width, hidden, nn.Identity), nn.NewLinear(p, "to", inputs+width, hidden, nn.Identity)
-	n.ends, n.places = nn.NewLinear(p, "ends", 2*inputs, hidden, nn.Identity), nn.NewLinear(p, "places", stepPlaces, hidden, nn.Identity)
-	n.head = nn.NewMLP(p, "head", nn.ReLU, hidden, width, 1)
+	n := &member{kinds: nn.NewEmbedding(p, prefix+"kinds", len(v.Kinds), hidden), embed: nn.NewLinear(p, prefix+"embed", inputs, width, nn.ReLU)}
+	for _, name := range []string{"first", "second"} {
+		n.layers = append(n.layers, nn.NewSAGE(p, prefix+name, width, width, 2*len(v.Kinds), nn.ReLU))
+	}
+	n.from, n.to, n.ends, n.places = part("from", inputs+width), part("to", inputs+width), part("ends", 2*inputs), part("places", stepPlaces)
+	n.head = nn.NewMLP(p, prefix+"head", nn.ReLU, hidden, width, 1)
 	return n
 }
 
-func (n *scorer) scores(t *nn.Tape, p *pack) *nn.Tensor {
-	table := nn.NewTensor(len(p.table), 1, p.table)
-	if n.method == Kinds {
-		return t.Add(table, n.kinds.Apply(t, p.slot))
+func (n *member) apply(t *nn.Tape, p *pack) *nn.Tensor {
+	if n.head == nil {
+		return n.kinds.Apply(t, p.slot)
 	}
 	h := n.embed.Apply(t, p.states)
 	for _, layer := range n.layers {
@@ -73,12 +100,12 @@ func (n *scorer) scores(t *nn.Tape, p *pack) *nn.Tensor {
 	ends := t.Reshape(t.Gather(p.states, p.ends), len(p.samples), 2*p.states.Cols)
 	steps := t.GatherSum(nn.ReLU, nn.Pick{From: n.from.Apply(t, h), Rows: p.from}, nn.Pick{From: n.to.Apply(t, h), Rows: p.to},
 		nn.Pick{From: n.kinds.Table, Rows: p.slot}, nn.Pick{From: n.ends.Apply(t, ends), Rows: p.sample}, nn.Pick{From: n.places.Apply(t, p.places)})
-	return t.Add(table, n.head.Apply(t, steps))
+	return n.head.Apply(t, steps)
 }
 
 // shrink draws each input's weights towards zero together (the group lasso of Yuan and Lin, 2006). An input that does
 // not matter then drops out, instead of serving to memorise paths or changing with the size of the estate.
-func (n *scorer) shrink(by float64) {
+func (n *member) shrink(by float64) {
 	for _, layer := range []*nn.Linear{n.embed, n.from, n.to, n.ends, n.places} {
 		for input := range layer.Weight.Rows {
 			row, squares := layer.Weight.Row(input), 1e-12
