@@ -137,7 +137,14 @@ func interruptible(cmd *cobra.Command) (context.Context, context.CancelFunc) {
 }
 
 // answer prints a value as JSON, or as text through show, which begins with the warnings.
-func (a *app) answer(value any, warnings []string, show func(*terminal.Screen)) error {
+func (a *app) answer(value any, warnings []string, show func(*terminal.Screen)) (err error) {
+	// A reader that has seen enough, as head does, must not end the command before it has written its files.
+	signal.Ignore(syscall.SIGPIPE)
+	defer func() {
+		if errors.Is(err, syscall.EPIPE) {
+			err = nil
+		}
+	}()
 	if !a.json {
 		screen := terminal.New(os.Stdout)
 		screen.Warnings(warnings)
