@@ -8,7 +8,7 @@ import (
 // Crowded returns, for each fix, whether all that it does is set one state apart from more than limit others that are
 // otherwise alike, such as taking one account out of a large group. The fixes of the busiest states never count so.
 func (s *Scenario) Crowded(o *Overlay, limit, busiest int) []bool {
-	if !s.reducible() {
+	if s.sketchable() {
 		return make([]bool, len(s.Fixes))
 	}
 	core, busy := s.alike(), s.busiest(o, busiest)

@@ -24,8 +24,7 @@ type relevance struct {
 	live   *tree
 	useful []State // live and leading to a target, nearest first
 	steps  []StepID
-	rank   []int32 // of each useful state in that order
-	pinned bitset  // targets and side needs, which are never merged
+	pinned bitset // targets and side needs, which are never merged
 }
 
 func (s *Scenario) relevance() *relevance {
@@ -34,14 +33,14 @@ func (s *Scenario) relevance() *relevance {
 }
 
 func (s *Scenario) findRelevance(o *Overlay) *relevance {
-	r := &relevance{pinned: newBitset(s.States()), rank: make([]int32, s.States())}
+	r := &relevance{pinned: newBitset(s.States())}
 	var in *adjacency
 	both(func() { r.live = s.forward(s.starts(), o, aim{}) }, func() { in = s.incoming() })
 	seen, steps := newBitset(s.States()), newBitset(s.Steps())
 	visit := func(state State) {
 		if !seen.has(int32(state)) {
 			seen.set(int32(state))
-			r.rank[state], r.useful = int32(len(r.useful)), append(r.useful, state)
+			r.useful = append(r.useful, state)
 		}
 	}
 	for _, t := range s.Targets {
@@ -75,10 +74,10 @@ func (s *Scenario) findRelevance(o *Overlay) *relevance {
 	return r
 }
 
-// Reduce returns the scenario as it is under the overlay, reduced as far as the fixes to keep allow. A large scenario
-// whose states are mostly unlike is returned whole, with all its fixes: to copy it would cost more than it saves.
+// Reduce returns the scenario as it is under the overlay, reduced as far as the fixes to keep allow. One that can be
+// sketched is returned whole, with all its fixes: to copy it would cost more than it saves.
 func (s *Scenario) Reduce(o *Overlay, keep func(FixID) bool) *Reduction {
-	if s.reducible() {
+	if !s.sketchable() {
 		return s.classify(o, keep).build()
 	}
 	return &Reduction{Scenario: s, EntryOf: count[int32](len(s.Entries)), Original: count[FixID](len(s.Fixes)), base: o}
@@ -90,11 +89,6 @@ func count[T ~int32](n int) []T {
 		numbers[i] = T(i)
 	}
 	return numbers
-}
-
-func (s *Scenario) reducible() bool {
-	const large = 100_000
-	return s.Steps() < large || s.Joint() || s.alike().moveCount < s.Steps()/2
 }
 
 func noFix(FixID) bool { return false }
@@ -294,11 +288,12 @@ func (r *reducer) build() *Reduction {
 	return reduced
 }
 
-// Remoteness orders fixes by how many steps lie between them and a target.
-func (s *Scenario) Remoteness(f FixID) int32 {
+// Remoteness orders fixes by how far they lie from a target.
+func (s *Scenario) Remoteness(f FixID) uint64 {
+	s.remoteOnce.Do(func() { s.remote = s.guideTo(s.goals()) })
 	steps := s.StepsOf(f)
 	if len(steps) == 0 {
-		return math.MaxInt32
+		return math.MaxUint64
 	}
-	return s.relevance().rank[s.steps[steps[0]].to]
+	return uint64(s.remote.cost[s.steps[steps[0]].to])
 }

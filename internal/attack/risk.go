@@ -206,6 +206,8 @@ type Outcome struct {
 	overlay *Overlay
 	views   []view
 	parts   []part
+	whole   *Scenario // of which s may be a quick form
+	memory  *memory   // nil unless it is large
 }
 
 type part struct {
@@ -217,7 +219,10 @@ type part struct {
 // many steps: see quick.
 func (r *Reduction) Evaluate(work int) *Outcome {
 	s := r.quick(work)
-	o := &Outcome{s: s, overlay: r.base, views: s.views()}
+	o := &Outcome{s: s, overlay: r.base, views: s.views(), whole: r.Scenario}
+	if r.sketchable() {
+		o.memory = &memory{chance: make([]float64, len(s.Entries))}
+	}
 	o.parts = make([]part, len(o.views))
 	o.update(func(part) bool { return true })
 	return o
@@ -225,7 +230,8 @@ func (r *Reduction) Evaluate(work int) *Outcome {
 
 // With returns the outcome after further fixes. It repeats only the searches whose paths they touch.
 func (o *Outcome) With(fixes ...FixID) *Outcome {
-	next := &Outcome{s: o.s, overlay: o.s.With(o.overlay, fixes...), views: o.views, parts: slices.Clone(o.parts)}
+	next := new(*o)
+	next.Risk, next.overlay, next.parts = 0, o.s.With(o.overlay, fixes...), slices.Clone(o.parts)
 	next.update(func(p part) bool {
 		return slices.ContainsFunc(fixes, func(f FixID) bool { return LoadOf(p.loads, f) > 0 })
 	})
@@ -241,13 +247,20 @@ func (o *Outcome) update(stale func(part) bool) {
 		}
 	}
 	s := o.s
-	s.look(views, o.overlay, NoState, func(i int, seen sight) { *parts[i] = s.weigh(seen) })
+	s.look(views, o.overlay, NoState, func(i int, seen sight) {
+		if *parts[i] = s.weigh(seen); o.memory != nil {
+			o.memory.add(s, seen, parts[i].risk)
+		}
+	})
 	const overhead = 100 // of a search, however small the graph
 	o.Work = max(len(views), 1) * (s.Steps() + s.States() + overhead)
 	for _, p := range o.parts {
 		o.Risk += p.risk
 	}
 }
+
+// Large reports whether the outcome is of a graph that can be sketched.
+func (o *Outcome) Large() bool { return o.memory != nil }
 
 // Loads returns the fixes that carry any load, in the order of their ids.
 func (o *Outcome) Loads() []Load {

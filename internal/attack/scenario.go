@@ -52,6 +52,8 @@ type Scenario struct {
 
 	relevantOnce sync.Once
 	relevant     *relevance
+	remoteOnce   sync.Once
+	remote       *tree
 	alikeOnce    sync.Once
 	classes      *reducer
 	coreOnce     sync.Once
@@ -151,7 +153,7 @@ func (s *Scenario) Part(entry func(Entry) bool, target func(Target) bool) *Scena
 // Core returns the scenario reduced as far as it goes when no fix has to be told apart.
 func (s *Scenario) Core() *Reduction {
 	s.coreOnce.Do(func() {
-		if s.reducible() {
+		if !s.sketchable() {
 			s.core = s.alike().build()
 		} else {
 			s.core = s.Reduce(nil, noFix)

@@ -65,16 +65,24 @@ func chooseAmong(s *attack.Scenario, made *attack.Overlay, budget float64, cost 
 		weighed = func(f attack.FixID) bool { return !crowded[f] && offered(f) }
 	}
 	reduced := s.Reduce(made, weighed)
-	costs := make([]float64, len(reduced.Original))
-	for i, f := range reduced.Original {
-		if costs[i] = math.Inf(1); weighed(f) {
-			costs[i] = cost(f)
+	return solveReduced(reduced, budget, mostWork, func(f attack.FixID) float64 {
+		if !weighed(f) {
+			return math.Inf(1)
 		}
+		return cost(f)
+	})
+}
+
+// solveReduced speaks of fixes by their ids in the scenario that was reduced.
+func solveReduced(r *attack.Reduction, budget float64, work int, cost Costs) ([]attack.FixID, float64) {
+	costs := make([]float64, len(r.Original))
+	for i, f := range r.Original {
+		costs[i] = cost(f)
 	}
-	best := solve(reduced, costs, budget)
+	best := solve(r, costs, budget, work)
 	chosen := best.fixes()
 	for i, f := range chosen {
-		chosen[i] = reduced.Original[f]
+		chosen[i] = r.Original[f]
 	}
 	return chosen, best.Risk
 }
@@ -86,10 +94,13 @@ const (
 	mostWork    = 40_000_000
 )
 
-func solve(r *attack.Reduction, costs []float64, budget float64) plan {
-	start := plan{Outcome: r.Evaluate(mostWork / 100)}
+func solve(r *attack.Reduction, costs []float64, budget float64, work int) plan {
+	start := plan{Outcome: r.Evaluate(work / 100)}
 	v := &solver{Reduction: r, costs: costs, budget: budget, start: start, tolerance: start.Risk * 1e-9}
-	v.work = min(max(evaluations*start.Work, leastWork), mostWork)
+	if start.Large() {
+		return v.bySketches()
+	}
+	v.work = min(max(evaluations*start.Work, leastWork), work)
 	var baselines []plan
 	var wg sync.WaitGroup
 	beside := *v
@@ -118,7 +129,32 @@ func solve(r *attack.Reduction, costs []float64, budget float64) plan {
 	for _, f := range chosen {
 		v.costs[f] = costs[f]
 	}
-	ordered := v.greedy(start, mostWork/8)
+	ordered := v.greedy(start, work/8)
 	v.costs = costs
 	return v.softened(v.with(ordered, slices.DeleteFunc(chosen, ordered.has)...))
+}
+
+// bySketches solves a large graph. Cutting the busiest steps one after another shows the main ways through it; then a
+// plan is chosen on a sketch of all the ways seen, and tried on the graph, until the sketch holds no surprise.
+func (v *solver) bySketches() plan {
+	const sketches, work, foreseen = 4, mostWork / 8, 0.03
+	best, plain := v.busiest(true), true
+	if static := v.busiest(false); v.better(static, best) {
+		best = static
+	}
+	for range sketches {
+		sketch := v.start.Sketch()
+		fixes, hoped := solveReduced(sketch, v.budget, work, func(f attack.FixID) float64 { return v.costs[f] })
+		tried := v.with(v.start, fixes...)
+		if !v.better(best, tried) {
+			best, plain = tried, false
+		}
+		if tried.Risk <= hoped+foreseen*(v.start.Risk-tried.Risk) {
+			break
+		}
+	}
+	if plain {
+		return v.withoutIdle(best)
+	}
+	return best
 }
