@@ -190,7 +190,7 @@ steps:
   Kerberoast:
     probability: 0.3
     technique: T1558.003
-    explanation: "{to} is a service account with a password that a person chose, which any account of {from} can try to guess offline."
+    explanation: "{to} is a service account with a password that a person chose, which anyone among {from} can try to guess offline."
     fix: manage-service-password
   ASREPRoast:
     probability: 0.35

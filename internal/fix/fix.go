@@ -138,7 +138,7 @@ func solve(r *attack.Reduction, costs []float64, budget float64, work int) plan 
 // plan is chosen on a sketch of all the ways seen, and tried on the graph, until the sketch holds no surprise.
 func (v *solver) bySketches() plan {
 	const sketches, work, foreseen = 4, mostWork / 8, 0.03
-	best, plain := v.busiest(true), true
+	best := v.busiest(true)
 	if static := v.busiest(false); v.better(static, best) {
 		best = static
 	}
@@ -147,14 +147,11 @@ func (v *solver) bySketches() plan {
 		fixes, hoped := solveReduced(sketch, v.budget, work, func(f attack.FixID) float64 { return v.costs[f] })
 		tried := v.with(v.start, fixes...)
 		if !v.better(best, tried) {
-			best, plain = tried, false
+			best = tried
 		}
 		if tried.Risk <= hoped+foreseen*(v.start.Risk-tried.Risk) {
 			break
 		}
-	}
-	if plain {
-		return v.withoutIdle(best)
 	}
 	return best
 }

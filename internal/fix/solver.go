@@ -138,7 +138,7 @@ func (v *solver) displacedTo(p plan, before []attack.Load) (attack.FixID, bool) 
 
 // busiest is the usual advice, to cut whatever carries the most, with or without a new look after each cut.
 func (v *solver) busiest(lookAgain bool) plan {
-	p := v.start
+	p, paid := v.start, v.start
 	for {
 		var move []attack.FixID
 		cost := p.cost
@@ -147,8 +147,11 @@ func (v *solver) busiest(lookAgain bool) plan {
 				move, cost = append(move, c.Fix), cost+v.costs[c.Fix]
 			}
 		}
-		if p = v.with(p, move...); len(move) == 0 || !lookAgain {
-			return p
+		if p = v.with(p, move...); p.Risk < paid.Risk-v.tolerance {
+			paid = p
+		}
+		if len(move) == 0 || !lookAgain {
+			return paid
 		}
 	}
 }

@@ -3,7 +3,6 @@ package site
 import (
 	"cmp"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -50,8 +49,8 @@ func (f *File) positive(what string, given *float64, otherwise float64, line int
 	if given == nil {
 		return otherwise, nil
 	}
-	if !(*given > 0) || math.IsInf(*given, 0) {
-		return 0, f.Errorf(line, "a %s must be a number above 0", what)
+	if !(1e-9 <= *given && *given <= 1e12) {
+		return 0, f.Errorf(line, "a %s must be a number above 0, and at most a trillion", what)
 	}
 	return *given, nil
 }

@@ -160,6 +160,9 @@ func (m *merger) mergeNodes() {
 			} else if !merged.Is(Described) {
 				merged.Source = int32(p.source)
 			}
+			if n.Seen&Logons != 0 {
+				merged.LogonSource = int32(p.source)
+			}
 			if n.Is(Deleted) && merged.Is(Described) && m.rank[merged.Source] == m.rank[p.source] {
 				continue // one collection both lists and deletes it: to keep it is the safe reading
 			}

@@ -31,7 +31,8 @@ func (r *record) sameView(old *record) bool {
 }
 
 func (r *record) sameProfile(old *record) bool {
-	return r.scan.Scanner == old.scan.Scanner && r.scan.Profile != "" && r.scan.Profile == old.scan.Profile
+	return r.scan.Scanner == old.scan.Scanner && r.scan.Profile != "" && r.scan.Profile == old.scan.Profile &&
+		(r.Credentialed || !old.Credentialed)
 }
 
 // foundClosed reports whether a newer scan shows that a port which an older one found open is no longer so.

@@ -44,7 +44,9 @@ type Node struct {
 	Known  Flag   // the flags that were collected, whether true or false
 	Seen   Aspect // the kinds of fact that were collected for it
 	Source int32  // in a Twin, the newest source that describes it
-	Props  []Prop
+	// LogonSource is, in a Twin, the newest source that collected its logons, if it has Seen them.
+	LogonSource int32
+	Props       []Prop
 }
 
 // Prop is a property that is too rare to be a flag. A list has one item a line.

@@ -179,6 +179,8 @@ type Summary struct {
 	Bounded bool         `json:"bounded,omitempty"`
 	Targets []Target     `json:"targets"`
 	Classes []EntryClass `json:"entries"`
+	// Admins counts the enabled accounts of Tier Zero, which are no entries.
+	Admins int `json:"tier_zero_accounts"`
 	// Warnings say what was not collected or not understood, and so where paths may be missing.
 	Warnings []string `json:"warnings"`
 }

@@ -87,6 +87,7 @@ func (e *Estate) path(p attack.Path) Path {
 			from := &e.twin.Sources[fact.Source]
 			s.Source, s.Collected, s.Stale = from.Name, from.Collected, fact.Is(twin.StaleEdge)
 		}
+		s.Stale = s.Stale || taken.Fact == 0 && len(h.Fixes) > 0 && (s.From.Stale || s.To.Stale)
 		path.Steps = append(path.Steps, s)
 	}
 	return path

@@ -29,6 +29,9 @@ type Diff struct {
 	NewlyExposed    int `json:"newly_exposed"`
 	NoLongerExposed int `json:"no_longer_exposed"`
 
+	// NewInTierZero are the accounts that have joined it. They stop being entries, which lowers the risk and fixes nothing.
+	NewInTierZero []Node `json:"new_in_tier_zero"`
+
 	// A path is new or fixed if the other import lacks one of its steps. It is not seen if it rests on a fact that the
 	// newer collection neither saw nor disproved, and then it still counts.
 	New           []Path    `json:"new_paths"`
@@ -69,13 +72,21 @@ func Compare(ctx context.Context, since, until, top int, o Options) (*Diff, erro
 	d.Risk, d.RiskAfter = d.Before.Risk, d.After.Risk
 	d.compareEntries(before, after, was, is)
 
+	promoted := after.promotedSince(before)
+	d.NewInTierZero = []Node{}
+	for _, n := range promoted {
+		d.NewInTierZero = append(d.NewInTierZero, after.node(n))
+	}
 	var kept []Path
-	d.Fixed, _ = before.pathsBeside(after)
-	d.New, kept = after.pathsBeside(before)
+	d.Fixed, _ = before.pathsBeside(after, promoted)
+	d.New, kept = after.pathsBeside(before, nil)
 	d.NotSeen = slices.DeleteFunc(kept, func(p Path) bool { return !slices.ContainsFunc(p.Steps, func(s Step) bool { return s.Stale }) })
 	d.New, d.Fixed, d.NotSeen = first(d.New, top), first(d.Fixed, top), first(d.NotSeen, top)
 	old, current := before.Findings(Question{}).Findings, after.Findings(Question{}).Findings
 	d.NewFindings, d.FixedFindings = without(current, old), without(old, current)
+	d.FixedFindings = slices.DeleteFunc(d.FixedFindings, func(f Finding) bool {
+		return f.From != nil && slices.ContainsFunc(d.NewInTierZero, func(n Node) bool { return n.ID == f.From.ID })
+	})
 	return d, nil
 }
 
@@ -103,9 +114,17 @@ func (d *Diff) compareEntries(before, after *Estate, was, is attack.Assessment) 
 	d.ExposureChange, d.AccountsChange = change(d.ExposureChange), change(is.Risk-was.Risk-d.ExposureChange)
 }
 
+// promotedSince returns the enabled accounts of Tier Zero that were outside it, or did not exist.
+func (e *Estate) promotedSince(before *Estate) []twin.NodeID {
+	return slices.DeleteFunc(slices.Clone(e.directory.Admins), func(n twin.NodeID) bool {
+		then, ok := before.twin.ByID(e.twin.Nodes[n].ID)
+		return ok && before.directory.Tier[then] == 0
+	})
+}
+
 // pathsBeside parts the estate's likeliest paths into those that the other estate lacks and those that it has too.
-// Of look-alike entries, each is judged by itself.
-func (e *Estate) pathsBeside(other *Estate) (own, shared []Path) {
+// Of look-alike entries, each is judged by itself. The promoted count as entries of the other.
+func (e *Estate) pathsBeside(other *Estate, promoted []twin.NodeID) (own, shared []Path) {
 	own, shared = []Path{}, []Path{}
 	there := func(n twin.NodeID) twin.NodeID {
 		if m, ok := other.twin.ByID(e.twin.Nodes[n].ID); ok {
@@ -116,6 +135,9 @@ func (e *Estate) pathsBeside(other *Estate) (own, shared []Path) {
 	isEntry, steps := map[twin.NodeID]bool{}, other.scenario.NewStepIndex()
 	for _, entry := range other.scenario.Entries {
 		isEntry[entry.Node] = true
+	}
+	for _, n := range promoted {
+		isEntry[n] = true
 	}
 	for _, p := range e.scenario.Paths(comparedPaths) {
 		var parts [2][]twin.NodeID // the entries that lack the path there, and those that have it

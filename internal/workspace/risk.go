@@ -27,7 +27,7 @@ func riskOf(s *attack.Scenario, a attack.Assessment) *float64 {
 }
 
 func (e *Estate) summary(s *attack.Scenario, a attack.Assessment) Summary {
-	sum := Summary{Risk: riskOf(s, a), Bounded: s.Bounded(), Classes: e.classes(s, a), Warnings: e.Warnings()}
+	sum := Summary{Risk: riskOf(s, a), Bounded: s.Bounded(), Classes: e.classes(s, a), Admins: len(e.directory.Admins), Warnings: e.Warnings()}
 	switch {
 	case len(s.Targets) == 0:
 		sum.Warnings = append(sum.Warnings, "Nothing is assessed, since no domain or controller is known. Name a target with --to or in the site file.")

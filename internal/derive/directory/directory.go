@@ -27,7 +27,8 @@ const NoTier = 255
 // Result is what the derivation knows beside its steps.
 type Result struct {
 	attack.Defaults
-	Tier      []uint8 // of each node; 0 is Tier Zero
+	Tier      []uint8       // of each node; 0 is Tier Zero
+	Admins    []twin.NodeID // the enabled accounts of Tier Zero, which are no entries
 	Passwords []Password
 }
 
@@ -55,7 +56,7 @@ type deriver struct {
 func Derive(b *attack.Builder, t *twin.Twin, o Options) Result {
 	d := &deriver{estate: newEstate(t), Options: o, b: b, policies: map[policyKey]attack.State{},
 		sendersIn: map[twin.NodeID][]twin.NodeID{}}
-	b.Grow(len(t.Edges)*3/5, len(t.Edges)/3)
+	b.Grow(len(t.Edges)*3/4, len(t.Edges)/2)
 	d.Tier = d.tiers()
 	d.membershipSteps()
 	d.rightSteps()
@@ -131,6 +132,8 @@ func (d *deriver) entriesAndTargets() {
 		}
 		if !node.Is(twin.Disabled) && d.Tier[n] != 0 {
 			d.Entries = append(d.Entries, attack.Entry{Node: n, Class: attack.Accounts})
+		} else if !node.Is(twin.Disabled) {
+			d.Admins = append(d.Admins, n)
 		}
 	}
 	for _, domain := range d.domains {

@@ -57,8 +57,8 @@ func (d *deriver) findGaps() {
 	say(objects > 0 && noMembers == groups, "Group memberships were not collected, so most paths are missing.")
 	say(noRights > 0, "Permissions were not collected for %d of %d accounts, hosts and domains.", noRights, objects)
 	const fewAdmins = 10
-	admins, noQuota := d.countAdmins(), d.withUnknownQuota()
-	say(admins > fewAdmins && 5*admins > len(d.Entries), "%d enabled accounts are in Tier Zero, and so are no entries and count in no risk; check that each must be.", admins)
+	admins, noQuota := len(d.Admins), d.withUnknownQuota()
+	say(admins > fewAdmins && 20*admins > len(d.Entries), "%d enabled accounts are in Tier Zero, and so are no entries and count in no risk; check that each must be.", admins)
 	say(len(noQuota) > 0, "Whether any account may add a computer to %s was not collected, so paths through the rights of Domain Computers may be missing.", strings.Join(noQuota, ", "))
 	say(len(unassessed) > 0, "Not assessed, for lack of data: %s.", strings.Join(unassessed, ", "))
 	say(stale+staleFacts > 0, "%d objects and %d facts were not seen again by the newest collection; they still count, marked stale.", stale, staleFacts)
@@ -117,15 +117,6 @@ func (e *estate) syncsWithEntra() bool {
 		}
 	}
 	return e.t.Lookup("SyncedToEntraUser") >= 0 || e.t.Lookup("SyncedToADUser") >= 0
-}
-
-func (d *deriver) countAdmins() (admins int) {
-	for n, tier := range d.Tier {
-		if node := &d.t.Nodes[n]; tier == 0 && node.Kind == twin.User && !node.Is(twin.Disabled|twin.Deleted) {
-			admins++
-		}
-	}
-	return admins
 }
 
 // withUnknownQuota returns the domains whose Domain Computers hold something, and whose quota was not collected.

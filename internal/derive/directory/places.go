@@ -14,6 +14,9 @@ type places struct {
 	needed    []bool // by principal: its rights are ones that Active Directory relies on
 	inherited map[inheritance]*place
 	templates map[twin.NodeID]twin.NodeID // by domain, its AdminSDHolder
+	service   []bool                      // by principal: it may be one that needs some right
+	byRight   []attack.Fix                // by word, the fix that removes such a right from nobody in particular
+	own       []attack.FixID              // by edge, the fix of an entry of an account or group, plus one
 	single    [1]attack.FixID
 }
 
@@ -35,8 +38,10 @@ type place struct {
 func (d *deriver) findPlaces() {
 	p := &d.places
 	p.needed, p.inherited, p.templates = make([]bool, len(d.t.Nodes)), map[inheritance]*place{}, map[twin.NodeID]twin.NodeID{}
+	p.service, p.byRight, p.own = make([]bool, len(d.t.Nodes)), make([]attack.Fix, len(d.t.Words)), make([]attack.FixID, len(d.t.Edges))
 	for i := range d.t.Nodes {
 		n := twin.NodeID(i)
+		p.service[n] = d.needsRight(n, "GetChanges")
 		p.needed[n] = d.isBuiltInAuthority(n) || d.node(n).Is(twin.DomainController)
 		if d.node(n).Kind == twin.Container && strings.EqualFold(d.node(n).ShortName(), "ADMINSDHOLDER") {
 			p.templates[d.domain[n]] = n
@@ -119,15 +124,15 @@ func (d *deriver) hasOwnEntry(n, who twin.NodeID, kind twin.Word) bool {
 
 // fixesOfRight returns the fix at each place that grants an access entry; the right holds until all are made. A right
 // that Active Directory needs has the single fix -1. The result is valid until the next call.
-func (d *deriver) fixesOfRight(e *twin.Edge) []attack.FixID {
-	p := &d.places
+func (d *deriver) fixesOfRight(position int) []attack.FixID {
+	p, e := &d.places, &d.t.Edges[position]
 	switch {
 	case p.needed[e.From]:
 		p.single[0] = -1
 	case e.Is(twin.Inherited):
 		at := p.inherited[d.inheritanceOf(e)]
 		for _, c := range at.containers[len(at.fixes):] {
-			at.fixes = append(at.fixes, d.rightFix(e, c, at.inferred))
+			at.fixes = append(at.fixes, d.rightFix(position, c, at.inferred))
 		}
 		return at.fixes
 	default:
@@ -138,30 +143,49 @@ func (d *deriver) fixesOfRight(e *twin.Edge) []attack.FixID {
 				where = template
 			}
 		}
-		p.single[0] = d.rightFix(e, where, false)
+		p.single[0] = d.rightFix(position, where, false)
 	}
 	return p.single[:]
 }
 
-func (d *deriver) rightFix(e *twin.Edge, where twin.NodeID, inferred bool) attack.FixID {
-	f := attack.Fix{Who: e.From, Where: where, What: d.t.Words[e.Kind]}
-	remedy := "remove-right"
-	if f.What == "Enroll" {
-		remedy = "remove-enrolment"
+func (d *deriver) rightFix(position int, where twin.NodeID, inferred bool) attack.FixID {
+	p, e := &d.places, &d.t.Edges[position]
+	f := p.byRight[e.Kind]
+	if f.What == "" {
+		f = d.fixOfKind(d.t.Words[e.Kind])
+		p.byRight[e.Kind] = f
 	}
-	if kind, ok := d.b.Table.Lookup(f.What); ok && isRight(f.What) {
-		remedy = d.b.Table.Kinds[kind].Remedy
-	}
-	if f.Remedy = d.b.Table.Remedy(remedy); inferred {
+	if f.Who, f.Where = e.From, where; inferred {
 		f.Flags |= attack.Inferred
 	}
-	if d.needsRight(e.From, f.What) {
+	if p.service[e.From] && d.needsRight(e.From, d.t.Words[e.Kind]) {
 		f.Flags |= attack.Needed
 	}
-	if f.What == "GetChangesAll" {
-		f.What = "GetChangesAll (DCSync)"
+	if where != e.To || e.Is(twin.Inherited) {
+		return d.b.Fix(f)
+	}
+	// An object's own entries may be a million in all, too many to look up by value.
+	if d.isAccount(where) || d.node(where).Kind == twin.Group {
+		if p.own[position] == 0 {
+			p.own[position] = d.b.NewFix(f) + 1
+		}
+		return p.own[position] - 1
 	}
 	return d.b.Fix(f)
+}
+
+func (d *deriver) fixOfKind(right string) attack.Fix {
+	remedy := "remove-right"
+	if right == "Enroll" {
+		remedy = "remove-enrolment"
+	}
+	if kind, ok := d.b.Table.Lookup(right); ok && isRight(right) {
+		remedy = d.b.Table.Kinds[kind].Remedy
+	}
+	if right == "GetChangesAll" {
+		right = "GetChangesAll (DCSync)"
+	}
+	return attack.Fix{Remedy: d.b.Table.Remedy(remedy), What: right}
 }
 
 // needsRight recognises, by the names that their installers give them, the service accounts and groups that stop

@@ -74,7 +74,7 @@ func (d *deriver) rightSteps() {
 			if power == 0 || (disabled || isTemplate) && power&enables == 0 || e.Is(twin.NotTraversable) {
 				continue
 			}
-			for _, f := range d.fixesOfRight(e) {
+			for _, f := range d.fixesOfRight(first + j) {
 				s := attack.Step{From: holds(e.From), To: holds(n), Kind: kind, Fact: fact(first + j)}
 				s.Fixes = d.only(f)
 				switch {
@@ -191,7 +191,7 @@ func (d *deriver) eachGrant(n twin.NodeID, wanted []bool, yield func(who twin.No
 			})
 		}
 		if has {
-			for _, f := range d.fixesOfRight(e) {
+			for _, f := range d.fixesOfRight(first + i) {
 				yield(e.From, f, fact(first+i))
 			}
 		}

@@ -6,11 +6,12 @@ import (
 	"unicode"
 )
 
-var passwordWords = []string{"password", "passwd", "passphrase", "pass", "pwd", "pw", "passwort", "kennwort", "passe",
+var passwordWords = []string{"password", "passwd", "passphrase", "pass", "pwd", "pw", "passwort", "kennwort", "passe", "creds", "credentials",
 	"mdp", "contraseña", "senha", "wachtwoord", "пароль"}
 
 // policyWords follow "password:" in notes that are about a password but do not give it.
-var policyWords = []string{"changed", "disabled", "expired", "expires", "managed", "required", "rotated", "stored", "unknown"}
+var policyWords = []string{"disabled", "expired", "expires", "last", "managed", "per",
+	"keepass", "vault", "required", "rotated", "stored", "unknown"}
 
 // HoldsPassword reports whether free text appears to give a password: a word for "password" followed by a colon or
 // equals sign and a value, or soon followed by something that only a password looks like, or such a thing alone.
@@ -19,7 +20,7 @@ func HoldsPassword(text string) bool {
 		shortest = 5
 		reach    = 4 // words after "password", as in "password was set to X"
 	)
-	since, assigned, words := reach, false, 0
+	since, assigned, stated, words := reach, false, false, 0
 	var only string
 	for field := range strings.FieldsSeq(text) {
 		words, only = words+1, field
@@ -35,8 +36,12 @@ func HoldsPassword(text string) bool {
 			case slices.ContainsFunc(passwordWords, is):
 				since = 0
 			case word == "":
-			case since < reach && variety(word) >= 3 && len(word) > shortest,
-				since == 0 && assigned && len(word) >= shortest && !slices.ContainsFunc(policyWords, is):
+			case slices.ContainsFunc(policyWords, is):
+				since = reach
+			case since == 0 && is("is"):
+				stated = true
+			case since < reach && (variety(word) >= 3 || stated && variety(word) == 2) && len(word) > shortest,
+				since == 0 && assigned && len(word) >= shortest:
 				return true
 			default:
 				since++

@@ -249,6 +249,9 @@ func finish(decoders []*decoder, kind string, listsTrusts bool) []*twin.Facts {
 			if kind == twin.Group && listsMembers && !isWellKnown(n.ID) {
 				n.Seen |= twin.Members
 			}
+			if kind == twin.OU && n.Seen&twin.Parent != 0 { // links come with containers
+				n.Seen |= twin.Links
+			}
 			if kind == twin.Domain && listsTrusts {
 				n.Seen |= twin.Trusts
 			}

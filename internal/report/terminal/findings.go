@@ -78,6 +78,10 @@ func (s *Screen) Diff(d *workspace.Diff, top int) {
 			s.more(len(findings), shown, " (--top 0 shows all)")
 		}
 	}
+	if len(d.NewInTierZero) > 0 {
+		s.Heading("New in Tier Zero, and so no longer counted as entries")
+		s.hang("  ", red("%s", some(d.NewInTierZero, len(d.NewInTierZero))))
+	}
 	paths("New paths", d.New)
 	paths("Fixed paths", d.Fixed)
 	paths("Paths not seen again, which still count", d.NotSeen)

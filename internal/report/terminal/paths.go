@@ -66,7 +66,7 @@ func (s *Screen) Paths(paths []workspace.Path) {
 			aside(step.Note != "", "(%s)", step.Note)
 			aside(len(needs) > 0, "It also needs %s.", strings.Join(needs, " and "))
 			aside(len(step.Also) > 0, "Also by %s.", strings.Join(step.Also, ", "))
-			aside(step.Stale, "Not seen since %s.", look.Date(step.Collected))
+			aside(step.Stale, "Not seen in the newest collection.")
 			for _, f := range step.Fixes {
 				aside(true, "[%s]", f.ID)
 			}

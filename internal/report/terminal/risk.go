@@ -63,12 +63,19 @@ func (s *Screen) summary(sum *workspace.Summary, after styled) {
 	}
 	var classes []string
 	for _, c := range sum.Classes {
-		classes = append(classes, look.Number(c.Exposed)+" of "+look.Number(c.Entries)+" "+c.Name)
+		if c.Name != "internet" {
+			classes = append(classes, look.Number(c.Exposed)+" of "+look.Number(c.Entries)+" ("+c.Name+")")
+		} else if c.Exposed > 0 {
+			classes = append(classes, "the internet")
+		}
 	}
 	if sum.From != nil {
 		s.Line("For an intruder who starts at %s.", sum.From.Name)
 	} else if sum.Risk != nil {
-		s.Line("Entries with a path to a target: %s.", strings.Join(classes, ", "))
+		s.Line("Entries with a path to a target: %s.", cmp.Or(strings.Join(classes, ", "), "none"))
+	}
+	if sum.Admins > 0 && sum.From == nil {
+		s.hang("", faint("Not counted as entries: %s in Tier Zero.", look.Count(sum.Admins, "account", "accounts")))
 	}
 	s.targets(sum.Targets, "Target")
 }
@@ -154,6 +161,9 @@ func (s *Screen) Change(c *workspace.Change) {
 	}
 	list("Imported", c.Added)
 	list("Already imported, so nothing changed", c.Known)
+	if len(c.Known) > 0 && !c.Known[0].Dated {
+		s.hang("  ", faint("If this is a new collection with the same content, give its time with --collected-at."))
+	}
 	list("Removed", c.Removed)
 	s.gap()
 	s.Line("The workspace has %s.", counts(c.Nodes, len(c.Nodes)))
