@@ -84,12 +84,12 @@ type Graph struct {
 	fixes  []FixID
 	notes  []string
 
-	out, in   adjacency
-	spare     sync.Pool // of trees that are no longer needed
-	spareSums sync.Pool // of a zero for each fix
-	fixOnce   sync.Once
-	fixAt     []int32
-	fixSteps  []StepID
+	out, in     adjacency
+	spare       sync.Pool // of trees that are no longer needed
+	sparePlaces sync.Pool // of a number for each fix
+	fixOnce     sync.Once
+	fixAt       []int32
+	fixSteps    []StepID
 }
 
 // States returns the number of states.

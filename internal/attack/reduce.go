@@ -287,13 +287,3 @@ func (r *reducer) build() *Reduction {
 	}
 	return reduced
 }
-
-// Remoteness orders fixes by how far they lie from a target.
-func (s *Scenario) Remoteness(f FixID) uint64 {
-	s.remoteOnce.Do(func() { s.remote = s.guideTo(s.goals()) })
-	steps := s.StepsOf(f)
-	if len(steps) == 0 {
-		return math.MaxUint64
-	}
-	return uint64(s.remote.cost[s.steps[steps[0]].to])
-}

@@ -125,6 +125,8 @@ func (s *Scenario) pairs(seen sight, yield func(entry, target int, far State, li
 type Load struct {
 	Fix  FixID
 	Risk float64
+	// Remoteness orders the fixes on one path: the less it is, the nearer to the target.
+	Remoteness uint64
 }
 
 // weigh returns the risk of a sight, and the loads that it puts on fixes, in the order of their ids.
@@ -145,8 +147,12 @@ func (s *Scenario) weigh(seen sight) (p part) {
 			if mass[state] = 0; m == 0 || id == noStep {
 				continue
 			}
+			remoteness := uint64(t.cost[state])
+			if !backward {
+				remoteness = ^remoteness
+			}
 			for _, f := range s.fixesOf(id) {
-				p.loads = append(p.loads, Load{f, m})
+				p.loads = append(p.loads, Load{f, m, remoteness})
 			}
 			if backward {
 				mass[s.steps[id].to] += m
@@ -169,24 +175,28 @@ func (s *Scenario) weigh(seen sight) (p part) {
 
 // sumLoads adds up the loads of each fix, and returns them in the order of the fixes' ids.
 func (g *Graph) sumLoads(loads []Load) []Load {
-	sums, ok := g.spareSums.Get().(*[]float64)
+	place, ok := g.sparePlaces.Get().(*[]int32)
 	if !ok {
-		sums = new(make([]float64, len(g.Fixes)))
+		place = new(make([]int32, len(g.Fixes)))
 	}
-	defer g.spareSums.Put(sums)
-	touched := newBitset(len(g.Fixes))
-	for _, l := range loads {
-		touched.set(int32(l.Fix))
-		(*sums)[l.Fix] += l.Risk
+	defer g.sparePlaces.Put(place)
+	touched, distinct := newBitset(len(g.Fixes)), 0
+	for i, l := range loads {
+		if !touched.has(int32(l.Fix)) {
+			touched.set(int32(l.Fix))
+			(*place)[l.Fix], distinct = int32(i), distinct+1
+			continue
+		}
+		sum := &loads[(*place)[l.Fix]]
+		sum.Risk, sum.Remoteness = sum.Risk+l.Risk, min(sum.Remoteness, l.Remoteness)
 	}
-	loads = loads[:0]
+	sums := make([]Load, 0, distinct)
 	for i, word := range touched {
 		for ; word != 0; word &= word - 1 {
-			f := i*64 + bits.TrailingZeros64(word)
-			loads, (*sums)[f] = append(loads, Load{FixID(f), (*sums)[f]}), 0
+			sums = append(sums, loads[(*place)[i*64+bits.TrailingZeros64(word)]])
 		}
 	}
-	return loads
+	return sums
 }
 
 // LoadOf returns a fix's load among loads that are sorted by fix.
@@ -264,6 +274,9 @@ func (o *Outcome) Large() bool { return o.memory != nil }
 
 // Loads returns the fixes that carry any load, in the order of their ids.
 func (o *Outcome) Loads() []Load {
+	if len(o.parts) == 1 {
+		return slices.Clone(o.parts[0].loads)
+	}
 	var loads []Load
 	for _, p := range o.parts {
 		loads = append(loads, p.loads...)

@@ -52,8 +52,6 @@ type Scenario struct {
 
 	relevantOnce sync.Once
 	relevant     *relevance
-	remoteOnce   sync.Once
-	remote       *tree
 	alikeOnce    sync.Once
 	classes      *reducer
 	coreOnce     sync.Once

@@ -87,6 +87,9 @@ func solveReduced(r *attack.Reduction, budget float64, work int, cost Costs) ([]
 	return chosen, best.Risk
 }
 
+// never is a share of the risk that no loads add up to.
+const never = math.MaxFloat32
+
 // The work that one solution may take: so many evaluations of the whole graph, within these limits.
 const (
 	evaluations = 400
@@ -104,7 +107,7 @@ func solve(r *attack.Reduction, costs []float64, budget float64, work int) plan 
 	var baselines []plan
 	var wg sync.WaitGroup
 	beside := *v
-	wg.Go(func() { baselines = []plan{beside.busiest(false), beside.busiest(true)} })
+	wg.Go(func() { baselines = []plan{beside.busiest(never), beside.busiest(0)} })
 	greedy := v.greedy(start, v.work/3)
 	wg.Wait()
 	best := greedy
@@ -113,9 +116,12 @@ func solve(r *attack.Reduction, costs []float64, budget float64, work int) plan 
 			best = baseline
 		}
 	}
-	best = v.reconsider(best, leastWork/2)
-	v.work = min(v.work, leastWork) // more would prove nothing on a graph that needs more
-	v.branch(start, &best)
+	if start.Work*evaluations > mostWork/10 { // too large for branching to get anywhere
+		best = v.reconsider(best, 0)
+	} else {
+		best = v.reconsider(best, leastWork/2)
+		v.branch(start, &best)
+	}
 	if lean := v.withoutIdle(best); lean.cost < best.cost {
 		best = v.withoutIdle(v.greedy(lean, 0))
 	}
@@ -137,19 +143,21 @@ func solve(r *attack.Reduction, costs []float64, budget float64, work int) plan 
 // bySketches solves a large graph. Cutting the busiest steps one after another shows the main ways through it; then a
 // plan is chosen on a sketch of all the ways seen, and tried on the graph, until the sketch holds no surprise.
 func (v *solver) bySketches() plan {
-	const sketches, work, foreseen = 4, mostWork / 8, 0.03
-	best := v.busiest(true)
-	if static := v.busiest(false); v.better(static, best) {
+	const sketches, work, foreseen = 4, leastWork, 0.03
+	best := v.busiest(0.5)
+	if static := v.busiest(never); v.better(static, best) {
 		best = static
 	}
-	for range sketches {
+	for i := range sketches {
 		sketch := v.start.Sketch()
 		fixes, hoped := solveReduced(sketch, v.budget, work, func(f attack.FixID) float64 { return v.costs[f] })
 		tried := v.with(v.start, fixes...)
+		gained, margin := best.Risk-tried.Risk, foreseen*(v.start.Risk-min(tried.Risk, best.Risk))
 		if !v.better(best, tried) {
 			best = tried
 		}
-		if tried.Risk <= hoped+foreseen*(v.start.Risk-tried.Risk) {
+		// Where ways are countless, each sketch hides new ones and none does better than the last.
+		if tried.Risk <= hoped+margin || i > 0 && math.Abs(gained) < 4*margin {
 			break
 		}
 	}

@@ -57,7 +57,7 @@ type candidate struct {
 }
 
 // mostCandidates bounds the time that ranking takes. No search gets that far down in a graph that has more.
-const mostCandidates = 1000
+const mostCandidates = 200
 
 // ranked returns the fixes that the plan can still afford and that carry any load, the highest rate first. Of equals
 // the one nearest to a target comes first, since more ways are likely to meet there.
@@ -68,7 +68,7 @@ func (v *solver) ranked(p plan, loads []attack.Load) []candidate {
 			if c := cmp.Compare(float32(b.rate), float32(a.rate)); c != 0 {
 				return c
 			}
-			return cmp.Or(cmp.Compare(v.Remoteness(a.Fix), v.Remoteness(b.Fix)), cmp.Compare(a.Fix, b.Fix))
+			return cmp.Or(cmp.Compare(a.Remoteness, b.Remoteness), cmp.Compare(a.Fix, b.Fix))
 		})
 	}
 	made, least := p.fixes(), 0.0
@@ -133,24 +133,25 @@ func (v *solver) displacedTo(p plan, before []attack.Load) (attack.FixID, bool) 
 	}
 	most := ranked[0].rate
 	ranked = slices.DeleteFunc(ranked, func(c candidate) bool { return c.rate < nearly*most })
-	return slices.MinFunc(ranked, func(a, b candidate) int { return cmp.Compare(v.Remoteness(a.Fix), v.Remoteness(b.Fix)) }).Fix, true
+	return slices.MinFunc(ranked, func(a, b candidate) int { return cmp.Compare(a.Remoteness, b.Remoteness) }).Fix, true
 }
 
-// busiest is the usual advice, to cut whatever carries the most, with or without a new look after each cut.
-func (v *solver) busiest(lookAgain bool) plan {
+// busiest is the usual advice, to cut whatever carries the most. It takes a new look whenever the loads that it has
+// cut add up to this share of the risk: 0 for a look after each cut.
+func (v *solver) busiest(look float64) plan {
 	p, paid := v.start, v.start
 	for {
 		var move []attack.FixID
-		cost := p.cost
+		cost, load := p.cost, 0.0
 		for _, c := range v.ranked(p, p.Loads()) {
-			if cost+v.costs[c.Fix] <= v.budget+slack && (!lookAgain || len(move) == 0) {
-				move, cost = append(move, c.Fix), cost+v.costs[c.Fix]
+			if cost+v.costs[c.Fix] <= v.budget+slack && load <= look*p.Risk {
+				move, cost, load = append(move, c.Fix), cost+v.costs[c.Fix], load+c.Risk
 			}
 		}
 		if p = v.with(p, move...); p.Risk < paid.Risk-v.tolerance {
 			paid = p
 		}
-		if len(move) == 0 || !lookAgain {
+		if len(move) == 0 {
 			return paid
 		}
 	}

@@ -18,8 +18,9 @@ const self twin.NodeID = -2
 // decoder turns objects into facts. Reading stops at the first error, which the methods leave in err.
 type decoder struct {
 	*twin.Facts
-	d   *jx.Decoder
-	err error
+	sids sidCache
+	d    *jx.Decoder
+	err  error
 
 	node      twin.Node // the object being read
 	described []twin.NodeID
@@ -28,7 +29,7 @@ type decoder struct {
 }
 
 func newDecoder() *decoder {
-	c := &decoder{Facts: &twin.Facts{Partial: true}, d: &jx.Decoder{}}
+	c := &decoder{Facts: &twin.Facts{Partial: true}, d: &jx.Decoder{}, sids: sidCache{domains: map[string]*sidDomain{}}}
 	c.Word("")
 	return c
 }
@@ -97,12 +98,20 @@ func (c *decoder) refer(id, kind []byte) twin.NodeID {
 	if len(id) == 0 {
 		return twin.None
 	}
+	known := c.sids.slot(id)
+	if *known != 0 {
+		return *known - 1
+	}
 	n, ok := c.ByID(bloodhound.View(id))
 	if !ok {
 		n = c.Node(strings.ToUpper(bloodhound.View(id)))
 	}
-	if node := &c.Nodes[n]; node.Kind == "" && len(kind) > 0 {
+	node := &c.Nodes[n]
+	if node.Kind == "" && len(kind) > 0 {
 		node.Kind = kindNamed(kind)
+	}
+	if node.Kind != "" { // there is no more to learn from references to it
+		*known = n + 1
 	}
 	return n
 }
