@@ -42,7 +42,7 @@ func TestChooseFindsTheOptimumOfSmallGraphs(t *testing.T) {
 }
 
 func TestChooseBeatsTheBusiestStepsOfLargeGraphs(t *testing.T) {
-	for seed, steps := range []int{900, 900, 900, 24_000} {
+	for seed, steps := range []int{900, 900, 900, 24_000, 120_000} {
 		s := attacktest.Random(uint64(seed), attacktest.Shape{Nodes: steps / 3, Steps: steps, Fixes: steps, Entries: steps / 9, Targets: 3})
 		whole := s.Reduce(nil, func(attack.FixID) bool { return true })
 		var order []attack.FixID
@@ -80,7 +80,7 @@ func parallelRights(rights, accounts int, flags attack.FixFlag) *attack.Scenario
 }
 
 func TestParallelRightsAreChosenTogether(t *testing.T) {
-	for _, accounts := range []int{20, 50_000} {
+	for _, accounts := range []int{20, 30_000, 110_000} {
 		for rights := 2; rights <= 6; rights += 4 {
 			plan := Choose(parallelRights(rights, accounts, 0), float64(rights+1), unit)
 			if len(plan) != rights+1 || slices.Max(plan[:rights]) != attack.FixID(rights-1) {
