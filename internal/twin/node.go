@@ -183,9 +183,10 @@ func (n *Node) Absorb(newer *Node) {
 // ParentDN returns a distinguished name without its first part, in upper case.
 func ParentDN(dn string) string {
 	for i := 0; i < len(dn); i++ {
-		if dn[i] == '\\' {
+		switch dn[i] {
+		case '\\':
 			i++
-		} else if dn[i] == ',' {
+		case ',':
 			return strings.ToUpper(strings.TrimSpace(dn[i+1:]))
 		}
 	}
