@@ -8,7 +8,7 @@ import (
 	"sync"
 )
 
-// spareMemory is the garbage that may always pile up before a collection.
+// spareMemory is the garbage that a heap of middling size may pile up before a collection.
 const spareMemory = 64 << 20
 
 // paceCollector lets garbage grow to spareMemory or a quarter of the live heap, whichever is more, unless the user has
@@ -22,9 +22,13 @@ var paceCollector = sync.OnceFunc(func() {
 
 // adjustPace runs again after each collection, since that frees the object it leaves behind.
 func adjustPace(struct{}) {
-	const smallestHeap = 8 << 20 // the runtime scales its own 4 MB floor by the percentage too
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	debug.SetGCPercent(max(25, int(100*spareMemory/max(live[0].Value.Uint64(), smallestHeap))))
+	percent := 800 // of the runtime's 4 MB floor, so that a small command never collects
+	if bytes := live[0].Value.Uint64(); bytes > 0 {
+		// This may come a collection late, when the heap has grown severalfold; so it never allows more than the default.
+		percent = min(max(25, int(100*spareMemory/bytes)), 100)
+	}
+	debug.SetGCPercent(percent)
 	runtime.AddCleanup(new(*byte), adjustPace, struct{}{})
 }

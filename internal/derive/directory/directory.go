@@ -56,7 +56,7 @@ type deriver struct {
 func Derive(b *attack.Builder, t *twin.Twin, o Options) Result {
 	d := &deriver{estate: newEstate(t), Options: o, b: b, policies: map[policyKey]attack.State{},
 		sendersIn: map[twin.NodeID][]twin.NodeID{}}
-	b.Grow(len(t.Edges)*3/4, len(t.Edges)/2)
+	b.Grow(len(t.Edges)*3/5, len(t.Edges)/3)
 	d.Tier = d.tiers()
 	d.membershipSteps()
 	d.rightSteps()
