@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -18,10 +19,17 @@ func statusCommand(a *app) *cobra.Command {
 	}
 	limits := failOverFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		status, err := ask(a, cmd, func(e *workspace.Estate) (*workspace.Status, error) { return e.Status(), nil })
+		known, err := workspace.KnowledgeSources(cmd.Context(), a.options)
 		if err != nil {
 			return err
 		}
+		status, err := ask(a, cmd, func(e *workspace.Estate) (*workspace.Status, error) { return e.Status(), nil })
+		if errors.Is(err, workspace.ErrEmpty) && len(known) > 0 && !cmd.Flags().Changed("fail-over") {
+			return a.knowledgeStatus(known)
+		} else if err != nil {
+			return err
+		}
+		status.Knowledge = known
 		return cmp.Or(a.answer(status, status.Warnings, func(s *terminal.Screen) { s.Status(status) }), limits.check(status.Risk, status.Targets))
 	}
 	return cmd

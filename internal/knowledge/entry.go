@@ -151,3 +151,35 @@ func newest(entries []Entry, source Source) []Entry {
 	}
 	return kept
 }
+
+// Referred returns the ids, and the keys of the products, by which a CVE's entry is to be found. Entries of other
+// kinds are few enough to be read whole.
+func (e *Entry) Referred() (keys []string) {
+	if KindOf(e.ID) != CVE {
+		return nil
+	}
+	for _, c := range e.Claims {
+		keys = append(keys, c.To)
+	}
+	for i, a := range e.Affected {
+		if i == 0 || a.Product != e.Affected[i-1].Product {
+			both := ProductKeys(a.Product)
+			keys = append(keys, both[:]...)
+		}
+	}
+	return keys
+}
+
+// Only returns releases with just the entries of these ids.
+func Only(releases []*Release, ids []string) []*Release {
+	parts := make([]*Release, len(releases))
+	for i, r := range releases {
+		parts[i] = &Release{Edition: r.Edition}
+		for j := range r.Entries {
+			if slices.Contains(ids, r.Entries[j].ID) {
+				parts[i].Entries = append(parts[i].Entries, r.Entries[j])
+			}
+		}
+	}
+	return parts
+}

@@ -119,3 +119,8 @@ func ParentTechnique(id string) string {
 func lazyRegexp(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
+
+// ReportID returns the id of the threat report with this name.
+func ReportID(name string) string {
+	return ReportPrefix + strings.TrimPrefix(strings.ToLower(strings.Join(strings.Fields(name), "-")), ReportPrefix)
+}

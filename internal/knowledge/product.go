@@ -61,13 +61,14 @@ func ParseCPE(cpe string) (product, version string, ok bool) {
 type Software struct {
 	Name    string // words, or a product's id
 	Version string // empty if not known
+	vague   bool   // the version is one end of a range
 }
 
 // ParseSoftware reads a CPE, or words that end in a version, such as "Apache httpd 2.4.29" or "nginx/1.18.0 (Ubuntu)".
 // What follows the version, such as a distribution's package number, is dropped.
 func ParseSoftware(text string) Software {
 	if product, version, ok := ParseCPE(strings.ToLower(strings.TrimSpace(text))); ok {
-		return Software{product, version}
+		return Software{Name: product, Version: version}
 	}
 	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == '/' })
 	isVersion := func(w string) bool {
@@ -77,7 +78,8 @@ func ParseSoftware(text string) Software {
 	for i, w := range words {
 		// A bare number before the version is part of the name, as in "Windows 10 1809".
 		if i > 0 && isVersion(w) && (strings.Contains(w, ".") || i+1 == len(words)) {
-			return Software{strings.Join(words[:i], " "), strings.TrimLeft(w, "vV")}
+			vague := i+1 < len(words) && (words[i+1] == "-" || words[i+1] == "or")
+			return Software{strings.Join(words[:i], " "), strings.TrimLeft(w, "vV"), vague}
 		}
 	}
 	return Software{Name: strings.Join(words, " ")}
@@ -173,4 +175,14 @@ func (g *Graph) Matches(s Software) []Match {
 		}
 	}
 	return matches
+}
+
+// Precise reports whether s has one version. Scanners also write "3.X - 4.X", "2.0.8 or later" or a bare "4".
+func (s Software) Precise() bool {
+	return strings.Contains(s.Version, ".") && !slices.Contains(versionParts(s.Version), "x") && !s.vague
+}
+
+// WindowsOnly reports whether the range holds only on Windows.
+func (a Affected) WindowsOnly() bool {
+	return a.On != "" && !slices.ContainsFunc(strings.Fields(a.On), func(p string) bool { return !strings.HasPrefix(p, "cpe:microsoft:windows") })
 }

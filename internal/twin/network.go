@@ -49,7 +49,8 @@ type Interface struct {
 type Service struct {
 	Port    Port
 	Name    string // the protocol spoken, such as "ssh" or "modbus"
-	Product string
+	Product string // with its version, if known
+	CPE     string
 }
 
 // Vulnerability is one check of a scanner that can fail. It may stand for several CVEs, or for none.
@@ -61,6 +62,8 @@ type Vulnerability struct {
 	Vector  string  // CVSS 2, 3 or 4; empty if the scanner gave none
 	Score   float64 // CVSS base score; 0 if the scanner gave none
 	Exploit bool    // the scanner knows of a public exploit
+	// Inferred is set if no scanner reported it, but it follows from the version of a service.
+	Inferred bool
 }
 
 // Finding is a vulnerability on a host.

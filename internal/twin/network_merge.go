@@ -200,12 +200,16 @@ func (f *folder) fold(records []*record, vulnerabilities []Vulnerability) Asset 
 	for _, in := range f.interfaces {
 		a.connect(in.fact)
 	}
-	a.Services = distinct(f.services, func(a, b Service) int { return comparePorts(a.Port, b.Port) },
+	a.Services = distinct(f.services, func(a, b Service) int { return ComparePorts(a.Port, b.Port) },
 		func(old, newer Service) Service {
-			return Service{newer.Port, cmp.Or(newer.Name, old.Name), cmp.Or(newer.Product, old.Product)}
+			if newer.Product == "" {
+				newer.Product, newer.CPE = old.Product, old.CPE
+			}
+			newer.Name = cmp.Or(newer.Name, old.Name)
+			return newer
 		})
 	a.Findings = distinct(f.findings, func(a, b Finding) int {
-		return cmp.Or(comparePorts(a.Port, b.Port), cmp.Compare(a.Vulnerability, b.Vulnerability))
+		return cmp.Or(ComparePorts(a.Port, b.Port), cmp.Compare(a.Vulnerability, b.Vulnerability))
 	}, func(_, newer Finding) Finding { return newer })
 	return a
 }
@@ -224,7 +228,8 @@ func (f *folder) forget(r *record, vulnerabilities []Vulnerability) {
 	})
 }
 
-func comparePorts(a, b Port) int {
+// ComparePorts orders ports as the services and findings of an asset are ordered.
+func ComparePorts(a, b Port) int {
 	return cmp.Or(cmp.Compare(a.Transport, b.Transport), cmp.Compare(a.Number, b.Number))
 }
 

@@ -33,11 +33,12 @@ func (e *Estate) Analyze(q Question) (*Analysis, error) {
 type Status struct {
 	Summary
 	// Nodes counts what was collected, by kind; Referenced counts what is only referred to.
-	Nodes      map[string]int `json:"nodes"`
-	Referenced int            `json:"referenced"`
-	Steps      map[string]int `json:"steps"`
-	Sources    []Source       `json:"sources"`
-	Models     []*ModelNote   `json:"models"`
+	Nodes      map[string]int    `json:"nodes"`
+	Referenced int               `json:"referenced"`
+	Steps      map[string]int    `json:"steps"`
+	Sources    []Source          `json:"sources"`
+	Knowledge  []KnowledgeSource `json:"knowledge"`
+	Models     []*ModelNote      `json:"models"`
 }
 
 // Status returns what is known, and what is missing.

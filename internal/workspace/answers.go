@@ -26,6 +26,9 @@ type Step struct {
 	Explanation string  `json:"explanation"`
 	// Note is what else the step rests on, such as a template, a CVE or the age of a logon.
 	Note string `json:"note,omitempty"`
+	// CVE is what an exploit step exploits, and Techniques are those published or predicted for it.
+	CVE        string  `json:"cve,omitempty"`
+	Techniques []Label `json:"techniques,omitempty"`
 	// Needs are the other nodes that the step needs, each reached by an earlier step or held from the start.
 	Needs []Node `json:"needs,omitempty"`
 	// Side marks a step that is not on the main line but meets such a need.

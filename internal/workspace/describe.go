@@ -71,6 +71,7 @@ func (e *Estate) path(p attack.Path) Path {
 		s := Step{From: e.node(h.From), To: e.node(h.To), Kind: kind.Name, Technique: kind.Technique,
 			Probability: round(taken.Probability), Note: taken.Note, Side: h.Side}
 		s.Explanation = e.explain(kind, s.From, s.To)
+		e.briefing.label(&s)
 		for _, n := range h.Needs {
 			s.Needs = append(s.Needs, e.node(n))
 		}

@@ -15,6 +15,7 @@ import (
 	"glacis/internal/derive/logic"
 	"glacis/internal/derive/network"
 	"glacis/internal/format"
+	"glacis/internal/knowledge"
 	"glacis/internal/site"
 	"glacis/internal/store"
 	"glacis/internal/twin"
@@ -49,6 +50,7 @@ type Estate struct {
 	prices    prices
 	warnings  []string
 	domains   int
+	briefing  *briefing
 	models    modelFiles
 	ranker    *ranker // nil without a model
 }
@@ -62,9 +64,12 @@ func Read(ctx context.Context, files []string, o Options) (*Estate, error) {
 	if o.SiteFile == "" { // the workspace's own may name what these files do not hold
 		siteFile = siteFile.Lenient()
 	}
-	sources, skipped, err := o.read(ctx, files)
+	sources, given, skipped, err := o.read(ctx, files)
 	if err != nil {
 		return nil, err
+	}
+	if len(sources) == 0 {
+		return nil, errors.New(`these files hold only threat knowledge; add a collection or a scan, or keep them with "glacis import"`)
 	}
 	for i := range sources {
 		sources[i].ID, sources[i].Import = i+1, 1
@@ -74,7 +79,7 @@ func Read(ctx context.Context, files []string, o Options) (*Estate, error) {
 		return nil, err
 	}
 	t.Warnings = append(t.Warnings, skipped...)
-	e, err := derive(t, siteFile)
+	e, err := o.derive(ctx, t, siteFile, given)
 	if err != nil {
 		return nil, err
 	}
@@ -82,8 +87,10 @@ func Read(ctx context.Context, files []string, o Options) (*Estate, error) {
 	return e, e.useModels(models, unread, o.Rank)
 }
 
-func (o Options) read(ctx context.Context, files []string) ([]twin.Source, []string, error) {
-	sources, skipped, err := format.Read(ctx, files, format.Options{Readers: readers, Site: o.Site, Collected: o.Collected})
+func (o Options) read(ctx context.Context, files []string) ([]twin.Source, []*knowledge.Release, []string, error) {
+	var learned []*knowledge.Release
+	sources, skipped, err := format.Read(ctx, files, format.Options{Readers: readers, Site: o.Site, Collected: o.Collected,
+		Learn: func(r *knowledge.Release) { learned = append(learned, r) }})
 	now := time.Now().UTC().Truncate(time.Second)
 	var distinct []twin.Source
 	for _, s := range sources {
@@ -91,7 +98,7 @@ func (o Options) read(ctx context.Context, files []string) ([]twin.Source, []str
 			distinct = append(distinct, s)
 		}
 	}
-	return distinct, skipped, err
+	return distinct, learned, skipped, err
 }
 
 // Open analyses what a workspace holds.
@@ -112,7 +119,7 @@ func Open(ctx context.Context, o Options) (*Estate, error) {
 	if err != nil {
 		return nil, err
 	}
-	e, err := derive(t, siteFile)
+	e, err := o.derive(ctx, t, siteFile, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -129,9 +136,19 @@ func (o Options) loadSite() (*site.File, error) {
 	return site.Load(o.SiteFile)
 }
 
+// derive builds the attack graph with the workspace's knowledge and that given. Knowledge that cannot be read is no
+// reason to withhold the answer, but is said to be missing.
+func (o Options) derive(ctx context.Context, t *twin.Twin, siteFile *site.File, given []*knowledge.Release) (*Estate, error) {
+	known, err := o.brief(ctx, t, given)
+	if err != nil {
+		t.Warnings = append(t.Warnings, "No threat knowledge is used: "+err.Error()+".")
+	}
+	return derive(t, siteFile, known)
+}
+
 // derive builds the one attack graph from all that the twin knows.
-func derive(t *twin.Twin, siteFile *site.File) (*Estate, error) {
-	e := &Estate{twin: t, site: siteFile, isTarget: map[twin.NodeID]bool{}}
+func derive(t *twin.Twin, siteFile *site.File, known *briefing) (*Estate, error) {
+	e := &Estate{twin: t, briefing: known, site: siteFile, isTarget: map[twin.NodeID]bool{}}
 	table, declared, err := siteFile.Table(t)
 	if err != nil {
 		return nil, err
@@ -141,7 +158,7 @@ func derive(t *twin.Twin, siteFile *site.File) (*Estate, error) {
 		return nil, err
 	}
 	b := attack.NewBuilder(table, len(t.Nodes))
-	net, err := deriveNetwork(b, t, siteFile)
+	net, err := deriveNetwork(b, t, siteFile, known)
 	if err != nil {
 		return nil, err
 	}
@@ -171,8 +188,8 @@ func derive(t *twin.Twin, siteFile *site.File) (*Estate, error) {
 	return e, e.readPrices()
 }
 
-func deriveNetwork(b *attack.Builder, t *twin.Twin, siteFile *site.File) (_ *network.Network, err error) {
-	var o network.Options
+func deriveNetwork(b *attack.Builder, t *twin.Twin, siteFile *site.File, known *briefing) (_ *network.Network, err error) {
+	o := network.Options{Knowledge: known.cve}
 	if o.Declared, err = siteFile.Segmentation(t); err != nil {
 		return nil, err
 	}

@@ -1,9 +1,12 @@
 package workspace
 
 import (
+	"slices"
+
 	"glacis/internal/format"
 	"glacis/internal/format/apoc"
 	"glacis/internal/format/flows"
+	"glacis/internal/format/intel"
 	"glacis/internal/format/inventory"
 	"glacis/internal/format/iptables"
 	"glacis/internal/format/mulval"
@@ -20,7 +23,7 @@ import (
 var tables = []format.Reader{nessus.Reader{}, openvas.Reader{}, rules.Reader{}, flows.Reader{}, inventory.Reader{}}
 
 // readers are asked in this order whether a file is theirs, so the stricter tests come first.
-var readers = append([]format.Reader{
+var readers = slices.Concat(intel.Readers, []format.Reader{
 	format.Workbook{Tables: tables},
 	opengraph.Reader{},
 	apoc.Reader{},
@@ -30,4 +33,4 @@ var readers = append([]format.Reader{
 	nmap.Reader{},
 	pfsense.Reader{},
 	iptables.Reader{},
-}, tables...)
+}, tables, []format.Reader{intel.ReportReader{}})

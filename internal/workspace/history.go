@@ -17,6 +17,7 @@ type history struct {
 	sources []twin.Source
 	imports []int
 	site    *site.File
+	derive  func(*twin.Twin, *site.File) (*Estate, error)
 }
 
 func openHistory(ctx context.Context, o Options) (*history, error) {
@@ -24,7 +25,7 @@ func openHistory(ctx context.Context, o Options) (*history, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &history{site: siteFile}
+	h := &history{site: siteFile, derive: func(t *twin.Twin, s *site.File) (*Estate, error) { return o.derive(ctx, t, s, nil) }}
 	err = store.View(ctx, o.Dir, func(tx *store.Tx) error {
 		if h.sources, err = tx.Sources(true); err == nil && len(h.sources) == 0 {
 			return store.ErrEmpty
@@ -38,16 +39,16 @@ func openHistory(ctx context.Context, o Options) (*history, error) {
 	return h, err
 }
 
-// asOf returns the estate after an import, under today's site file.
+// asOf returns the estate after an import, under today's site file and knowledge.
 func (h *history) asOf(number int) (*Estate, error) {
 	t, err := twin.Merge(slices.DeleteFunc(slices.Clone(h.sources), func(s twin.Source) bool { return s.Import > number }))
 	if err != nil {
 		return nil, err
 	}
 	if number == h.imports[len(h.imports)-1] {
-		return derive(t, h.site)
+		return h.derive(t, h.site)
 	}
-	return derive(t, h.site.Lenient())
+	return h.derive(t, h.site.Lenient())
 }
 
 func (e *Estate) moment(number int, a attack.Assessment) Moment {

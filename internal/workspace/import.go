@@ -17,6 +17,11 @@ type Change struct {
 	Added   []Source `json:"added"`
 	Known   []Source `json:"already_imported"`
 	Removed []Source `json:"removed,omitempty"`
+	// Knowledge is the sources of threat knowledge that were read, Reports the threat reports among it, and Forgotten
+	// those of either that were removed.
+	Knowledge []KnowledgeSource `json:"knowledge,omitempty"`
+	Reports   []string          `json:"reports,omitempty"`
+	Forgotten []string          `json:"forgotten,omitempty"`
 	// Nodes are the workspace's counts by kind afterwards.
 	Nodes    map[string]int `json:"nodes"`
 	Warnings []string       `json:"warnings"`
@@ -35,12 +40,16 @@ func holder(sources []twin.Source, s twin.Source) int {
 
 // Import adds files to a workspace, all of them or none.
 func Import(ctx context.Context, files []string, o Options) (*Change, error) {
-	read, skipped, err := o.read(ctx, files)
+	read, learned, skipped, err := o.read(ctx, files)
 	if err != nil {
 		return nil, err
 	}
-	c := &Change{Added: []Source{}, Known: []Source{}}
-	err = store.Update(ctx, o.Dir, func(tx *store.Tx) error {
+	c := &Change{Added: []Source{}, Known: []Source{}, Warnings: []string{}}
+	err = store.Update(ctx, o.Dir, func(tx *store.Tx) (err error) {
+		c.Reports = reportsIn(learned)
+		if c.Knowledge, err = learn(tx, learned); err != nil || len(read) == 0 {
+			return err
+		}
 		sources, err := tx.Sources(true)
 		if err != nil {
 			return err
@@ -80,6 +89,11 @@ func Remove(ctx context.Context, names []string, o Options) (*Change, error) {
 		for _, name := range names {
 			i, err := sourceNamed(sources, name)
 			if err != nil {
+				if found, failure := c.forget(tx, name); failure != nil {
+					return failure
+				} else if found {
+					continue
+				}
 				return err
 			}
 			if err := tx.Remove(sources[i].ID); err != nil {
@@ -119,14 +133,21 @@ func (c *Change) settle(tx *store.Tx, sources []twin.Source) error {
 	if err != nil {
 		return err
 	}
-	e, err := derive(t, &site.File{})
+	if len(c.Added)+len(c.Removed) > 0 { // before knowledge adds to it
+		if err := tx.SetTwin(t); err != nil {
+			return err
+		}
+	}
+	known, err := Options{}.briefIn(tx, t, nil)
 	if err != nil {
 		return err
 	}
-	if c.Nodes, c.Warnings = e.nodeCounts(), e.Warnings(); len(c.Added)+len(c.Removed) == 0 {
-		return nil
+	e, err := derive(t, &site.File{}, known)
+	if err != nil {
+		return err
 	}
-	return tx.SetTwin(t)
+	c.Nodes, c.Warnings = e.nodeCounts(), e.Warnings()
+	return nil
 }
 
 func source(s twin.Source) Source {

@@ -32,9 +32,10 @@ func (d *derivation) noteSite(s *site) {
 // setDefaults sets the entries and targets that hold unless the site file names others, and says what is missing.
 func (d *derivation) setDefaults(sites int) {
 	d.Entries = []attack.Entry{{Node: d.internet, Class: attack.Internet}}
-	unscanned, uninspected, assumed := 0, 0, 0
+	unscanned, uninspected, assumed, inferred := 0, 0, 0, 0
 	for i := range d.t.Assets {
 		a := &d.t.Assets[i]
+		inferred += d.inferredServices(a)
 		if a.RemoteAccess {
 			d.Entries = append(d.Entries, attack.Entry{Node: a.Node, Class: attack.RemoteAccess})
 		}
@@ -74,6 +75,7 @@ func (d *derivation) setDefaults(sites int) {
 	count(uninspected, "host was", "hosts were", " scanned without logging in, so local and client vulnerabilities may be missing.")
 	count(assumed, "controller was", "controllers were", " not scanned, and so assumed controllable from the same zone.")
 	count(d.tally.unknownEffect, "finding has", "findings have", " no CVSS vector (effect unknown) and so counted as exploitable; importing CVE records settles most.")
+	count(inferred, "service has", "services have", " CVEs that are inferred from a version and that no scan has confirmed.")
 	count(d.tally.unplaced, "computer of the directory is", "computers of the directory are", " in no scan or inventory, and so taken as reachable.")
 	if sites > 1 {
 		gaps = append(gaps, fmt.Sprintf("The %d sites are joined only by the internet, the directory and hosts that are in both.", sites))
@@ -86,7 +88,7 @@ func (d *derivation) targetHosts() {
 	for i := range d.t.Assets {
 		a := &d.t.Assets[i]
 		target := attack.Target{Node: a.Node, Group: "hosts", Value: a.Criticality}
-		if !a.Scanned {
+		if !a.Scanned && d.inferredServices(a) == 0 {
 			target.Unassessed = "not scanned for vulnerabilities"
 		}
 		d.Targets = append(d.Targets, target)

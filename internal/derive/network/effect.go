@@ -51,6 +51,7 @@ const (
 	unknownFactor   = 0.5 // times a tenth of the score
 	exploitedFactor = 1.5
 	exploitFactor   = 1.25
+	inferredFactor  = 0.5 // distributions patch without changing the version, and the flaw may be in a part not in use
 )
 
 // readVector says what a CVSS vector of any version means for an intruder; ok is false if it is none.
@@ -106,13 +107,18 @@ func gainOf(c, i, a string) gain {
 func effectsOf(v *twin.Vulnerability, known func(string) CVE) []effect {
 	var effects []effect
 	add := func(e effect, cve CVE, id, remark string) {
+		if v.Inferred {
+			if e.factor *= inferredFactor; e.way == client { // nobody opens content with a service
+				return
+			}
+		}
 		switch {
 		case cve.Exploited:
 			e.factor, remark = e.factor*exploitedFactor, remark+", known to be exploited"
 		case v.Exploit:
 			e.factor, remark = e.factor*max(exploitFactor, 0.5+cve.EPSS), remark+", a public exploit exists"
 		case cve.EPSS > 0:
-			e.factor *= 0.5 + cve.EPSS
+			e.factor, remark = e.factor*(0.5+cve.EPSS), fmt.Sprintf("%s, EPSS %.2g", remark, cve.EPSS)
 		}
 		if e.note = describe(v, id) + remark; e.gain != nothing {
 			effects = append(effects, e)

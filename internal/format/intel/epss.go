@@ -11,7 +11,7 @@ import (
 
 // epssHeader is strict about the other columns, since scanners' reports have these two among theirs.
 func epssHeader(h table.Header) bool {
-	return h.Has("cve") && h.Has("epss") && (len(h.Names) == 2 || h.Has("percentile"))
+	return h.Has("cve") && h.Has("epss") && (len(h.Names) == 2 || len(h.Names) <= 5 && h.Has("percentile"))
 }
 
 func isEPSS(head []byte) bool {

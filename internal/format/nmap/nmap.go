@@ -161,6 +161,12 @@ func (r *report) readPort(h *twin.Host) (port twin.Port, state string) {
 		case "service":
 			service.Name = x.Attr("name")
 			service.Product = strings.TrimSpace(x.Attr("product") + " " + x.Attr("version"))
+			for range x.Named("cpe") {
+				// The first application is the service itself; others are its modules.
+				if cpe := x.Text(); service.CPE == "" && strings.HasPrefix(cpe, "cpe:/a:") {
+					service.CPE = cpe
+				}
+			}
 		case "script":
 			r.readScript(h, port)
 		}

@@ -124,6 +124,7 @@ func (s *Screen) Status(st *workspace.Status) {
 	s.summary(&st.Summary, "")
 	s.Heading("Sources")
 	s.sources(st.Sources)
+	s.Knowledge(st.Knowledge)
 	s.Heading("Nodes")
 	s.hang("  ", sprint("%s; %s only referred to", counts(st.Nodes, len(st.Nodes)), look.Number(st.Referenced)))
 	s.Heading("Steps")
@@ -165,6 +166,9 @@ func (s *Screen) Change(c *workspace.Change) {
 		s.hang("  ", faint("If this is a new collection with the same content, give its time with --collected-at."))
 	}
 	list("Removed", c.Removed)
-	s.gap()
-	s.Line("The workspace has %s.", counts(c.Nodes, len(c.Nodes)))
+	s.knowledgeChange(c)
+	if len(c.Nodes) > 0 || len(c.Removed) > 0 {
+		s.gap()
+		s.Line("The workspace has %s.", counts(c.Nodes, len(c.Nodes)))
+	}
 }
