@@ -28,7 +28,8 @@ const (
 // Walk is the way that one intruder took.
 type Walk struct {
 	Start State
-	// Line is the steps that carried the intruder, and Steps has those that met their other needs too.
+	// Line is the steps that carried the intruder, up to the first target. Steps has all, with those that met
+	// other needs.
 	Line, Steps []StepID
 	// Nodes are the nodes entered, each once: the start first, and last the first target.
 	Nodes []twin.NodeID
@@ -101,6 +102,15 @@ func (w *Walkers) Walk(in Intrusion, style Style, avoid []twin.NodeID) (Walk, bo
 				break
 			}
 		}
+	}
+	// A line that passes one target on its way to another ends there.
+	last := walk.Nodes[len(walk.Nodes)-1]
+	onLast := func(id StepID) bool { return w.Node(w.steps[id].to) == last }
+	if end := slices.IndexFunc(walk.Line, onLast); end >= 0 {
+		for end < len(walk.Line) && onLast(walk.Line[end]) {
+			end++
+		}
+		walk.Line = walk.Line[:end]
 	}
 	return walk, true
 }

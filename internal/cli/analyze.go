@@ -42,6 +42,7 @@ Without files it analyses the workspace, and the report then shows the trend ove
 func analysisFlags(cmd *cobra.Command, q *workspace.Question, out *files, report string) {
 	topFlag(cmd, &q.Top, defaultTop, "paths")
 	budgetFlag(cmd, &q.Budget)
+	rangeFlag(cmd, &q.Decoys, "decoys", 0, mostDecoys, "also place this `number` of decoys, and try them on simulated intruders")
 	out.report = report
 	outputFlag(cmd, &out.report, "report", "write the report to this HTML `file`", ".html", ".htm")
 	out.fixFlags(cmd)
@@ -62,6 +63,9 @@ func (a *app) analyze(ctx context.Context, paths []string, q workspace.Question,
 		return nil, err
 	}
 	analysis, err := e.Analyze(q)
+	if err == nil && q.Decoys > 0 {
+		err = e.AddDecoys(ctx, analysis, q)
+	}
 	if err == nil && withTrend && len(paths) == 0 && q.From+q.To == "" {
 		analysis.Trend, err = workspace.Trend(ctx, a.options)
 	}

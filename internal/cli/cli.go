@@ -36,6 +36,7 @@ const (
 var commands = []func(*app) *cobra.Command{
 	demoCommand, analyzeCommand, importCommand, statusCommand, pathsCommand, fixesCommand, whatifCommand, findingsCommand,
 	impactCommand, originCommand, diffCommand, removeCommand, exportCommand, generateCommand,
+	decoysCommand, simulateCommand,
 	intelCommand, trainCommand, evalCommand,
 	mulvalCommand,
 }

@@ -97,8 +97,8 @@ func decoysCommand(a *app) *cobra.Command {
 	topFlag(cmd, &top, 0, "the decoys")
 	cmd.Flags().StringArrayVar(&q.Alerts, "alert", nil, "`node` at which an intruder was seen, or a decoy that fired; repeat it, oldest first")
 	cmd.Flags().DurationVar(&q.Limits.Time, "time-limit", q.Limits.Time, "`time` after which the solver gives its best plan and the gap left")
-	cmd.Flags().StringVar(&lp, "lp", "", "write the program to this LP `file`, for any MIP solver")
-	cmd.Flags().StringVar(&svg, "svg", "", "draw the decoys on the paths that they cover in this SVG `file`")
+	outputFlag(cmd, &lp, "lp", "write the program to this LP `file`, for any MIP solver", ".lp")
+	outputFlag(cmd, &svg, "svg", "draw the decoys on the paths that they cover in this SVG `file`", ".svg")
 	cmd.AddCommand(
 		a.keptCommand("list", "List the deployed and the proposed decoys", cobra.NoArgs,
 			func(ctx context.Context, o workspace.Options, _ []string) (*workspace.KeptDecoys, error) {

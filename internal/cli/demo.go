@@ -9,7 +9,7 @@ import (
 )
 
 func demoCommand(a *app) *cobra.Command {
-	var q workspace.Question
+	q := workspace.Question{Decoys: workspace.NewDecoyQuestion().Options.Budget}
 	var out files
 	var seed uint64
 	var keep string

@@ -35,7 +35,7 @@ func simulateCommand(a *app) *cobra.Command {
 	rangeFlag(cmd, &q.MostAlerts, "alerts", 0, 20, "greatest `number` of alerts that a method acts on in one attempt")
 	wordFlag(cmd, &q.Intruder, "intruder", "`kind` of intruder for the sweeps and for capture_rate", "chance", "likeliest", "wary")
 	cmd.Flags().BoolVar(&q.NoSweeps, "no-sweeps", false, "leave out the sweeps over the budget and Δ")
-	cmd.Flags().StringVar(&svg, "svg", "", "draw the sweeps in this SVG `file`")
+	outputFlag(cmd, &svg, "svg", "draw the sweeps in this SVG `file`", ".svg")
 	cmd.MarkFlagsMutuallyExclusive("svg", "no-sweeps")
 	return cmd
 }

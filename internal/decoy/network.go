@@ -90,6 +90,7 @@ type network struct {
 	graph  *andOr
 	routes []Route
 	paths  []route.Path
+	alone  bool // an alert amplifies embeddings, and adds no routes
 }
 
 // WithNetwork returns a planner whose routes are drawn and weighted by the route model: by the one in the stored file
@@ -128,6 +129,13 @@ func (p *Planner) WithNetwork(ctx context.Context, stored []byte, progress route
 		err = trained.FitPaths(ctx, n.paths, p.seed, progress)
 	}
 	return &with, trained, err
+}
+
+// AmplifyingOnly returns a planner from WithNetwork that answers an alert exactly as the paper does: on fixed routes.
+func (p *Planner) AmplifyingOnly() *Planner {
+	only, n := *p, *p.network
+	n.alone, only.network = true, &n
+	return &only
 }
 
 func (n *network) weighted(alerts []twin.NodeID, delta float64) []Route {

@@ -120,13 +120,13 @@ func (p *catalogue) nodesOf(places []int32) []twin.NodeID {
 	return nodes
 }
 
-// routesOf lets two intruders in three walk by chance and the third take a likeliest path. Walks that differ only in
+// routesOf lets half the intruders walk by chance and half take a likeliest path. Walks that differ only in
 // where they start are one route. How often a route was taken estimates its likelihood. The heaviest come first.
 func (p *Planner) routesOf(w *attack.Walkers, intrusions []attack.Intrusion) (routes []Route) {
 	known, walked := map[string]int{}, 0.0
 	for i, in := range intrusions {
 		style := attack.ByChance
-		if i%3 == 0 {
+		if i%2 == 0 {
 			style = attack.Likeliest
 		}
 		walk, ok := w.Walk(in, style, nil)
@@ -165,12 +165,15 @@ func (p *Planner) Onward(n twin.NodeID) []Route {
 	return routes
 }
 
-// weighted returns the routes with their weights after some alerts, oldest first.
+// weighted returns the routes with their weights after some alerts, oldest first. Each alert adds the routes that lead
+// on from it, since what lies behind the intruder can no longer catch it.
 func (p *Planner) weighted(alerts []twin.NodeID, delta float64) []Route {
-	if p.network != nil {
-		return p.network.weighted(alerts, delta)
-	}
 	routes, odds, total := slices.Clone(p.routes), delta*oddsPerDelta, 1.0
+	if p.network != nil {
+		if routes = p.network.weighted(alerts, delta); p.network.alone {
+			return routes
+		}
+	}
 	for _, n := range slices.Backward(alerts) {
 		if odds == 0 || len(p.Onward(n)) == 0 {
 			continue

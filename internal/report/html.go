@@ -39,7 +39,7 @@ func pageTemplate(domains look.Domains) *template.Template {
 
 		"percent": look.Percent, "risk": look.Risk, "number": look.Number, "count": look.Count, "date": look.Date,
 		"decimal": humanize.Ftoa, "kind": look.Kind, "icon": look.Icon,
-		"name": draw.Name, "bar": draw.Bar, "fall": draw.Fall, "trend": draw.Trend,
+		"name": draw.Name, "bar": draw.Bar, "fall": draw.Fall, "trend": draw.Trend, "capture": draw.Capture,
 		"prose": domains.Mark, "join": strings.Join, "ranks": ranks,
 		"add": func(a, b int) int { return a + b },
 		"sub": func(a, b int) int { return a - b },

@@ -39,7 +39,7 @@ func (f *File) DecoyRules(t *twin.Twin, types []string, zones map[string][]twin.
 			continue
 		}
 		n, err := t.Find(key)
-		if err != nil {
+		if err != nil && !f.lenient {
 			return r, f.Errorf(cost.Line, "a decoy's cost is for a node or a type (%s), but %w", strings.Join(types, ", "), err)
 		}
 		r.ByNode[n] = cost.Value
@@ -48,7 +48,7 @@ func (f *File) DecoyRules(t *twin.Twin, types []string, zones map[string][]twin.
 		nodes, isZone := zones[strings.ToLower(strings.TrimSpace(name.Value))]
 		if n, err := t.Find(name.Value); err == nil {
 			r.Forbidden[n] = true
-		} else if !isZone {
+		} else if !isZone && !f.lenient {
 			return r, f.Errorf(name.Line, "a forbidden place is a node or a zone, but %w", err)
 		}
 		for _, n := range nodes {

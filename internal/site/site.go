@@ -37,7 +37,7 @@ type File struct {
 	Zones          []Item[Zone]           `yaml:"zones"`
 	Flows          []At[Flow]             `yaml:"flows"`
 	Rules          []At[string]           `yaml:"rules"`
-	Decoys Decoys `yaml:"decoys"`
+	Decoys         Decoys                 `yaml:"decoys"`
 
 	path    string
 	lenient bool

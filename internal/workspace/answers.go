@@ -14,6 +14,8 @@ type Node struct {
 	TierZero bool   `json:"tier_zero,omitempty"`
 	Target   bool   `json:"target,omitempty"`
 	Stale    bool   `json:"stale,omitempty"`
+	// Decoy marks a node in a drawing of decoys.
+	Decoy bool `json:"-"`
 }
 
 // Step is one move on a path.
@@ -212,6 +214,9 @@ type Analysis struct {
 	Sources      []Source       `json:"sources"`
 	// Trend has the risk at each import, oldest first, if the analysis is of a workspace with several.
 	Trend []Moment `json:"trend,omitempty"`
+	// Decoys and Simulation are there if decoys were asked for.
+	Decoys     *DecoyPlan  `json:"decoy_plan,omitempty"`
+	Simulation *Simulation `json:"simulation,omitempty"`
 	// Simulated is set for the generated company of the demo.
 	Simulated bool `json:"simulated,omitempty"`
 }

@@ -33,7 +33,7 @@ type DecoyQuestion struct {
 // NewDecoyQuestion returns the defaults. The budget and Δ are the paper's.
 func NewDecoyQuestion() DecoyQuestion {
 	return DecoyQuestion{Question: Question{Seed: 1}, Weights: ByLikelihood,
-		Options: decoy.Options{Budget: 4, Required: 2, Penalty: 0.001, Delta: 0.05, Moves: 2, Limits: cover.Limits{Time: 5 * time.Second}}}
+		Options: decoy.Options{Budget: 4, Required: 1, Penalty: 0.001, Delta: 0.05, Moves: 2, Limits: cover.Limits{Time: 5 * time.Second}}}
 }
 
 // Decoy is one decoy, at the node that it stands beside or on.
@@ -180,8 +180,8 @@ func (p *placing) decoyPlan() (*DecoyPlan, error) {
 		}
 	}
 	if answer.Missed > 0 {
-		answer.Warnings = append(answer.Warnings, fmt.Sprintf("The %d heaviest routes cannot all be covered with this budget and in the "+
-			"places allowed. The plan covers %d of them, the most it can.", answer.Required, answer.Required-answer.Missed))
+		answer.Warnings = append(answer.Warnings, fmt.Sprintf("The heaviest routes cannot all be covered with this budget and in the "+
+			"places allowed. The plan covers %d of the top %d, the most it can.", answer.Required-answer.Missed, answer.Required))
 	}
 	return answer, nil
 }

@@ -35,7 +35,7 @@ func ListDecoys(ctx context.Context, o Options) (k *KeptDecoys, err error) {
 	return k, err
 }
 
-// deployedDecoys is for questions that need no workspace. If it cannot be read, decoys count as real, which is safe.
+// deployedDecoys returns none if they cannot be read. They then count as real, which errs on the safe side.
 func (o Options) deployedDecoys(ctx context.Context) []Decoy {
 	if k, err := ListDecoys(ctx, o); err == nil {
 		return k.Deployed
@@ -48,12 +48,6 @@ func thingsOf(decoys []Decoy) (things []decoy.Thing) {
 		things = append(things, d.Thing)
 	}
 	return things
-}
-
-// withoutDecoys returns the twin with the deployed decoys hidden.
-func withoutDecoys(t *twin.Twin, deployed []Decoy) *twin.Twin {
-	decoy.Hide(t, thingsOf(deployed))
-	return t
 }
 
 func changeDecoys(ctx context.Context, o Options, change func(*KeptDecoys) error) (*KeptDecoys, error) {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"glacis/internal/attack"
+	"glacis/internal/decoy"
 	"glacis/internal/derive/directory"
 	"glacis/internal/derive/logic"
 	"glacis/internal/derive/network"
@@ -50,6 +51,8 @@ type Estate struct {
 	prices    prices
 	warnings  []string
 	domains   int
+	deployed  []Decoy
+	dir       string // of the workspace
 	briefing  *briefing
 	models    modelFiles
 	ranker    *ranker // nil without a model
@@ -137,13 +140,19 @@ func (o Options) loadSite() (*site.File, error) {
 }
 
 // derive builds the attack graph with the workspace's knowledge and that given. Knowledge that cannot be read is no
-// reason to withhold the answer, but is said to be missing.
+// reason to withhold the answer, but is said to be missing. Deployed decoys are left out.
 func (o Options) derive(ctx context.Context, t *twin.Twin, siteFile *site.File, given []*knowledge.Release) (*Estate, error) {
+	deployed := o.deployedDecoys(ctx)
+	decoy.Hide(t, thingsOf(deployed))
 	known, err := o.brief(ctx, t, given)
 	if err != nil {
 		t.Warnings = append(t.Warnings, "No threat knowledge is used: "+err.Error()+".")
 	}
-	return derive(t, siteFile, known)
+	e, err := derive(t, siteFile, known)
+	if err == nil {
+		e.deployed, e.dir = deployed, o.Dir
+	}
+	return e, err
 }
 
 // derive builds the one attack graph from all that the twin knows.
@@ -207,6 +216,7 @@ type Question struct {
 	From, To string
 	Top      int
 	Budget   float64
+	Decoys   int // how many an analysis should place
 	Explain  bool // attribute the first predicted path to the model's inputs
 	Seed     uint64
 }

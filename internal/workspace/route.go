@@ -90,6 +90,7 @@ func (e *Estate) Route(ctx context.Context, t RouteTraining, progress Progress) 
 		return rates[1].Rate
 	}
 	plain, learned := row("Routes weighted by likelihood", metric.Baseline, p.Dynamic(q.Options)), row("Routes weighted by the network", metric.Model, with.Dynamic(q.Options))
+	row("The network, amplifying on fixed routes only", metric.Ablation, with.AmplifyingOnly().Dynamic(q.Options))
 	table.Add("Best in hindsight", metric.Oracle, captures(episodes, 0, contender{Method: episodes.Hindsight(q.Options)})[0].Rate, math.NaN())
 	verdict := `Plain likelihood, the default, captures at least as many here. "glacis decoys --weights network" uses the network all the same.`
 	if learned > plain {

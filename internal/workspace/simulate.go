@@ -161,11 +161,11 @@ func (p *placing) sweep(ctx context.Context, s *Simulation, q SimulationQuestion
 	return ctx.Err()
 }
 
-// AddDecoys adds to an analysis a plan of so many decoys, and how it fares against simulated intruders.
-func (e *Estate) AddDecoys(ctx context.Context, a *Analysis, about Question, budget int) error {
+// AddDecoys adds to an analysis a plan of about.Decoys decoys, and how it fares against simulated intruders.
+func (e *Estate) AddDecoys(ctx context.Context, a *Analysis, about Question) error {
 	const episodes = 200
 	q := NewSimulationQuestion()
-	q.From, q.To, q.Options.Budget, q.Episodes, q.Limits = about.From, about.To, budget, episodes, simulationLimits
+	q.From, q.To, q.Options.Budget, q.Episodes, q.Limits = about.From, about.To, about.Decoys, episodes, simulationLimits
 	p, err := e.placing(ctx, q.DecoyQuestion, nil)
 	if err != nil {
 		return err
@@ -173,6 +173,7 @@ func (e *Estate) AddDecoys(ctx context.Context, a *Analysis, about Question, bud
 	if a.Decoys, err = p.decoyPlan(); err != nil || len(a.Decoys.Decoys) == 0 {
 		return err
 	}
+	a.Decoys.SolveSeconds = 0 // the same files give the same analysis
 	a.Simulation, err = p.simulate(ctx, q, func(string, nn.Progress) {})
 	return err
 }

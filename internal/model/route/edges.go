@@ -152,9 +152,13 @@ func EvaluateEdges(ctx context.Context, g, citations *Graph, seed uint64, progre
 	r.Shuffle(len(edges), func(i, j int) { edges[i], edges[j] = edges[j], edges[i] })
 	all := setOf(edges)
 	newTrial := func(edges []Edge) trial { return slices.Concat(edges, rivals(edges, all, len(g.Nodes), r)) }
-	test, valid, unseen, shown := newTrial(edges[:tenth]), newTrial(edges[tenth:tenth*3/2]), edges[tenth*3/2:3*tenth], edges[3*tenth:]
+	test, valid, masked, shown := newTrial(edges[:tenth]), newTrial(edges[tenth:tenth*3/2]), edges[tenth*3/2:3*tenth], edges[3*tenth:]
 	seen := newTrial(shown)
-	v, err := newView(g.Nodes, shown, r)
+	v, err := newView(g.Nodes, edges[tenth:], r)
+	if err != nil {
+		return table, err
+	}
+	sparse, err := newView(g.Nodes, shown, r)
 	if err != nil {
 		return table, err
 	}
@@ -168,24 +172,30 @@ func EvaluateEdges(ctx context.Context, g, citations *Graph, seed uint64, progre
 		}
 		table.Add(b.name, metric.Baseline, auc(test), auc(seen))
 	}
-	add := func(name string, role metric.Role, backbone string, on *view, unseen []Edge, valid trial) error {
-		e := newEncoder(backbone, seed)
-		if err := e.fit(ctx, on, unseen, valid, seed, func(p nn.Progress) { progress(name, p) }); err != nil {
-			return err
+	type run struct {
+		name, backbone string
+		role           metric.Role
+		train, test    *view
+		masked         []Edge
+		valid          trial
+	}
+	runs := []run{{gat, gat, metric.Model, v, v, nil, nil}, {gcn, gcn, metric.Ablation, v, v, nil, nil}, {sage, sage, metric.Ablation, v, v, nil, nil},
+		{gat + ", taught to find masked edges", gat, metric.Ablation, sparse, sparse, masked, valid}}
+	if citations != nil {
+		other, err := newView(citations.Nodes, citations.Edges, r)
+		if err != nil {
+			return table, err
 		}
-		table.Add(name, role, e.auc(new(nn.Tape), v, test), e.auc(new(nn.Tape), v, seen))
-		return nil
+		runs = append(runs, run{gat + ", trained on citations only", gat, metric.Ablation, other, v, nil, nil})
 	}
-	err = errors.Join(add(gat, metric.Model, gat, v, unseen, valid), add(gcn, metric.Ablation, gcn, v, unseen, valid),
-		add(sage, metric.Ablation, sage, v, unseen, valid), add(gat+" trained on shown edges only", metric.Ablation, gat, v, nil, nil))
-	if err != nil || citations == nil {
-		return table, err
+	for _, run := range runs {
+		e := newEncoder(run.backbone, seed)
+		if err := e.fit(ctx, run.train, run.masked, run.valid, seed, func(p nn.Progress) { progress(run.name, p) }); err != nil {
+			return table, err
+		}
+		table.Add(run.name, run.role, e.auc(new(nn.Tape), run.test, test), e.auc(new(nn.Tape), run.test, seen))
 	}
-	other, err := newView(citations.Nodes, citations.Edges, r)
-	if err == nil {
-		err = add(gat+" trained on citations only", metric.Ablation, gat, other, nil, nil)
-	}
-	return table, err
+	return table, nil
 }
 
 type baselineScore struct {

@@ -55,7 +55,9 @@ func (c *canvas) sweep(points []workspace.Sweep, left, width float64, title stri
 	if len(points) < 2 {
 		return
 	}
-	x := func(i int) float64 { return left + 12 + (width-24)*(across(i)-across(0))/(across(len(points)-1)-across(0)) }
+	x := func(i int) float64 {
+		return left + 12 + (width-24)*(across(i)-across(0))/(across(len(points)-1)-across(0))
+	}
 	y := func(share float64) float64 { return floor - (floor-ceiling)*share }
 	for _, level := range []float64{0, 0.25, 0.5, 0.75, 1} {
 		c.add(`<path class="grid" d="M%.0f %.0fh%.0f"/><text class="about end" x="%.0f" y="%.0f">%.0f%%</text>`, left, y(level), width, left-8, y(level)+4, 100*level)

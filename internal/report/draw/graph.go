@@ -214,6 +214,8 @@ func Domain(n workspace.Node) string {
 // role is the part that decides a box's colour.
 func (b Box) role() string {
 	switch n := b.Nodes[0]; {
+	case n.Decoy:
+		return "decoy"
 	case n.Target:
 		return "target"
 	case n.TierZero:
@@ -229,6 +231,9 @@ func (b Box) about() string {
 	n := b.Nodes[0]
 	if b.Count > 1 {
 		return "and " + look.Number(b.Count-1) + " more like it"
+	}
+	if n.Decoy {
+		return "Decoy here"
 	}
 	if domain := Domain(n); domain != "" {
 		return look.Line(strings.ToLower(domain))

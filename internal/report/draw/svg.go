@@ -27,7 +27,12 @@ func (d *Drawing) SVG() template.HTML { return d.svg("") }
 
 // File returns the drawing as an SVG file that needs nothing else.
 func (d *Drawing) File() string {
-	return string(d.svg("<style>"+look.Theme+look.Drawings+`</style><rect class="ground" width="100%" height="100%"/>`)) + "\n"
+	return string(d.svg(standalone())) + "\n"
+}
+
+// standalone is what an SVG file needs in place of a page.
+func standalone() string {
+	return "<style>" + look.Theme + look.Drawings + `</style><rect class="ground" width="100%" height="100%"/>`
 }
 
 func (d *Drawing) svg(head string) template.HTML {

@@ -42,7 +42,7 @@ func (s *Screen) decoyTable(p *workspace.DecoyPlan) {
 	if p.Gap > 0 {
 		s.Line("The solver was stopped. No plan is better by more than %s.", look.Percent(p.Gap))
 	} else {
-		s.Line("No plan does better on these %s.", look.Count(p.Routes, "route", "routes"))
+		s.Line("That is proved best for the %s drawn.", look.Count(p.Routes, "route", "routes"))
 	}
 	if p.Reachable < 0.9995 {
 		s.Line("%s of the weight passes no place where a decoy may go.", look.Percent(1-p.Reachable))

@@ -43,6 +43,9 @@ func (s *Screen) Analysis(a *workspace.Analysis) {
 		}
 	}
 	s.fixTable(&a.Plan)
+	if a.Decoys != nil {
+		s.decoyTable(a.Decoys)
+	}
 	s.findingsInBrief(a)
 }
 
