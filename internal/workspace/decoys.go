@@ -30,10 +30,11 @@ type DecoyQuestion struct {
 	Alerts  []string // oldest first
 }
 
-// NewDecoyQuestion returns the defaults. The budget and Δ are the paper's.
+// NewDecoyQuestion returns the defaults. The budget and Δ are the paper's. No route is required, since that can only lower
+// the weight intercepted.
 func NewDecoyQuestion() DecoyQuestion {
 	return DecoyQuestion{Question: Question{Seed: 1}, Weights: ByLikelihood,
-		Options: decoy.Options{Budget: 4, Required: 1, Penalty: 0.001, Delta: 0.05, Moves: 2, Limits: cover.Limits{Time: 5 * time.Second}}}
+		Options: decoy.Options{Budget: 4, Penalty: 0.001, Delta: 0.05, Moves: 2, Limits: cover.Limits{Time: 5 * time.Second}}}
 }
 
 // Decoy is one decoy, at the node that it stands beside or on.
