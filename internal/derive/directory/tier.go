@@ -102,7 +102,7 @@ func (d *deriver) tiers() []uint8 {
 		}
 	}
 	isCrowd := func(n twin.NodeID) bool {
-		if d.node(n).Kind != twin.Group || tier[n] != NoTier {
+		if d.node(n).Kind != twin.Group {
 			return false
 		}
 		accounts := 0
@@ -132,9 +132,11 @@ func (d *deriver) tiers() []uint8 {
 				add(n)
 			}
 		}
+		seeds := len(members)
 		for i := 0; i < len(members); i++ {
+			mayHoldCrowd := i < seeds && isCrowd(members[i]) // what is no crowd holds none
 			for _, l := range d.membersOf(members[i]) {
-				if !d.isBroad(l.member) && !isCrowd(l.member) && (l.edge < 0 || d.t.Words[d.t.Edges[l.edge].Kind] != "HasSIDHistory") {
+				if !d.isBroad(l.member) && (!mayHoldCrowd || !isCrowd(l.member)) && (l.edge < 0 || d.t.Words[d.t.Edges[l.edge].Kind] != "HasSIDHistory") {
 					add(l.member)
 				}
 			}

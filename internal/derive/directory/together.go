@@ -164,6 +164,9 @@ func fewest(grants []grant) []grant {
 	return kept
 }
 
+// mostNested is how far up a chain of groups soleWay looks. To leave a fix off a step only overstates the risk after it.
+const mostNested = 16
+
 // soleWay returns the fixes of the memberships that are a member's only way into a group.
 func (e *estate) soleWay(member, group twin.NodeID) []attack.FixID {
 	var fixes []attack.FixID
@@ -171,7 +174,7 @@ func (e *estate) soleWay(member, group twin.NodeID) []attack.FixID {
 		return nil
 	}
 	inside := e.within(group)
-	for hops := 0; member != group && hops < len(inside.nodes); hops++ {
+	for hops := 0; member != group && hops < mostNested; hops++ {
 		var only *link
 		for _, i := range e.groupsOf(member) {
 			if inside.contains(e.links[i].group) {
