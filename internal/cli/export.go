@@ -9,7 +9,7 @@ import (
 )
 
 func exportCommand(a *app) *cobra.Command {
-	return group("export", "Write what is known in another tool's format", exportOpenGraphCommand(a), exportIntelCommand(a), exportOpenCanaryCommand(a))
+	return group("export", "Write what is known in another tool's format", exportOpenGraphCommand(a), exportIntelCommand(a), exportNeo4jCommand(a), exportOpenCanaryCommand(a))
 }
 
 func exportOpenGraphCommand(a *app) *cobra.Command {

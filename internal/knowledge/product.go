@@ -68,7 +68,7 @@ type Software struct {
 // What follows the version, such as a distribution's package number, is dropped.
 func ParseSoftware(text string) Software {
 	if product, version, ok := ParseCPE(strings.ToLower(strings.TrimSpace(text))); ok {
-		return Software{Name: product, Version: version}
+		return Software{Name: product, Version: upstream(version)}
 	}
 	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == '/' })
 	isVersion := func(w string) bool {
@@ -79,10 +79,22 @@ func ParseSoftware(text string) Software {
 		// A bare number before the version is part of the name, as in "Windows 10 1809".
 		if i > 0 && isVersion(w) && (strings.Contains(w, ".") || i+1 == len(words)) {
 			vague := i+1 < len(words) && (words[i+1] == "-" || words[i+1] == "or")
-			return Software{strings.Join(words[:i], " "), strings.TrimLeft(w, "vV"), vague}
+			return Software{strings.Join(words[:i], " "), upstream(strings.TrimLeft(w, "vV")), vague}
 		}
 	}
 	return Software{Name: strings.Join(words, " ")}
+}
+
+// upstream drops what a packager has added to a version, as in "8.0.3-0ubuntu0.20.04.1", and keeps "2.0-rc1" and "9.3-P1".
+func upstream(version string) string {
+	at := strings.IndexAny(version, "-+~")
+	if at < 0 {
+		return version
+	}
+	if rest := versionParts(version[at:]); len(rest) > 0 && (rank(rest[0]) < 0 || rest[0] == "p") {
+		return version
+	}
+	return version[:at]
 }
 
 // squash leaves out what people spell in different ways.

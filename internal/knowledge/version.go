@@ -2,6 +2,7 @@ package knowledge
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 )
 
@@ -32,22 +33,30 @@ func (a Affected) String() string {
 	if a.Unversioned() {
 		return "no version stated"
 	}
-	if a.From == a.To {
-		return a.From
-	}
 	var parts []string
+	if a.From == a.To {
+		return a.From + a.platform()
+	}
 	if a.From != "" {
 		parts = append(parts, map[bool]string{false: "from ", true: "after "}[a.After]+a.From)
 	}
 	if a.To != "" {
 		parts = append(parts, map[bool]string{false: "up to ", true: "before "}[a.Before]+a.To)
 	}
-	return strings.Join(parts, " ")
+	return strings.Join(parts, " ") + a.platform()
+}
+
+func (a Affected) platform() string {
+	first, _, more := strings.Cut(a.On, " ")
+	if first == "" {
+		return ""
+	}
+	return " (with " + productName(first) + map[bool]string{false: ")", true: " or others)"}[more]
 }
 
 func compareToBound(version, bound string) int {
 	v, b := versionParts(version), versionParts(bound)
-	if n := len(v); n > 2 && v[n-2] == "p" && len(b) <= n-2 {
+	if n := len(v); n > 2 && v[n-2] == "p" && !slices.Contains(b, "p") && !strings.HasSuffix(version, "p") {
 		v = v[:n-2]
 	}
 	return compareParts(v, b)
@@ -69,6 +78,9 @@ func versionParts(version string) (parts []string) {
 		case digit:
 			parts = append(parts, strings.TrimLeft(version[start:i], "0"))
 		case letter:
+			for len(parts) > 1 && parts[len(parts)-1] == "" { // 1.0.0-rc1 is 1.0-rc1
+				parts = parts[:len(parts)-1]
+			}
 			parts = append(parts, version[start:i])
 		}
 	}

@@ -93,6 +93,9 @@ func selectionFor(tx *store.Tx, t *twin.Twin) (s store.Selection, err error) {
 // softwareOf returns the readings of a service's product that have a version: the scanner's CPE and its words.
 func softwareOf(s twin.Service) []knowledge.Software {
 	cpe, words := knowledge.ParseSoftware(s.CPE), knowledge.ParseSoftware(s.Product)
+	if words.Version != "" && !words.Precise() { // Nmap's CPE then names just one end of the range
+		return nil
+	}
 	return slices.DeleteFunc([]knowledge.Software{cpe, words}, func(s knowledge.Software) bool { return !s.Precise() })
 }
 

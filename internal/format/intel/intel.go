@@ -81,10 +81,27 @@ func newDecoder(r io.Reader) *jsontext.Decoder {
 	return jsontext.NewDecoder(r, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }
 
-// eachValue calls decode until the input ends, for files of one value or of one a line.
-func eachValue(d *jsontext.Decoder, decode func() error) error {
+// eachRecord decodes a file of one object, of one object a line, or of an array of objects.
+func eachRecord[T any](r io.Reader, use func(*T) error) error {
+	return eachRecordOf(r, func() *T { return new(T) }, use)
+}
+
+// eachRecordOf is eachRecord for records that must be prepared before they are decoded.
+func eachRecordOf[T any](r io.Reader, fresh func() *T, use func(*T) error) error {
+	d := newDecoder(r)
 	for number := 1; ; number++ {
-		switch err := decode(); {
+		var err error
+		for kind := d.PeekKind(); err == nil && (kind == '[' && d.StackDepth() == 0 || kind == ']'); kind = d.PeekKind() {
+			_, err = d.ReadToken()
+		}
+		record := fresh()
+		if err == nil {
+			err = json.UnmarshalDecode(d, record)
+		}
+		if err == nil {
+			err = use(record)
+		}
+		switch {
 		case errors.Is(err, io.EOF) && d.StackDepth() == 0:
 			return nil
 		case err != nil && number > 1:
@@ -93,21 +110,6 @@ func eachValue(d *jsontext.Decoder, decode func() error) error {
 			return plainly(err)
 		}
 	}
-}
-
-// eachRecord decodes a file of one object, of one object a line, or of an array of objects.
-func eachRecord[T any](r io.Reader, use func(*T) error) error {
-	d := newDecoder(r)
-	return eachValue(d, func() error {
-		if d.PeekKind() == '[' {
-			return json.UnmarshalDecode(d, &stream[T]{use})
-		}
-		var record T
-		if err := json.UnmarshalDecode(d, &record); err != nil {
-			return err
-		}
-		return use(&record)
-	})
 }
 
 // plainly words a decoder's error without the names of Go's types.

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-
 	"glacis/internal/format"
 	"glacis/internal/knowledge"
 )
@@ -91,14 +89,9 @@ func readNVD(f *format.File) error {
 		return err
 	}
 	f.Learn(r)
-	d := newDecoder(f)
-	if d.PeekKind() == '[' {
-		return plainly(json.UnmarshalDecode(d, &stream[nvdPage]{func(p *nvdPage) error { return use(&nvdItem{cmp.Or(p.CVE, &p.nvdRecord)}) }}))
-	}
-	return eachValue(d, func() error {
-		page := nvdPage{Items: stream[nvdItem]{use}}
-		if err := json.UnmarshalDecode(d, &page); err != nil || page.CVE == nil && page.ID == "" {
-			return err
+	return eachRecordOf(f, func() *nvdPage { return &nvdPage{Items: stream[nvdItem]{use: use}} }, func(page *nvdPage) error {
+		if page.CVE == nil && page.ID == "" {
+			return nil
 		}
 		return use(&nvdItem{cmp.Or(page.CVE, &page.nvdRecord)})
 	})

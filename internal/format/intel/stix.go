@@ -69,7 +69,10 @@ func readSTIX(f *format.File) error {
 			}
 			byRef[o.ID] = o
 		}
-		var version string
+		var version string // STIX 2.0 bundles have it only in their name
+		if m := versionInName().FindStringSubmatch(f.Name); m != nil {
+			version = m[1]
+		}
 		for _, o := range objects {
 			if o.Type == "x-mitre-collection" {
 				version = o.Version
@@ -132,6 +135,8 @@ func domain(names string) knowledge.Source {
 	}
 	return knowledge.AttackEnterprise
 }
+
+var versionInName = lazyRegexp(`attack-v?(\d+\.\d+)\.json$`)
 
 var citation = lazyRegexp(`\s*\(Citation:[^)]*\)|</?code>|\[([^\]]*)\]\(http[^)]*\)`)
 

@@ -26,6 +26,8 @@ type Box struct {
 	Nodes []workspace.Node
 	Count int
 	Entry bool
+	// About is the line under its name, if that is not to be made from its nodes.
+	About string
 }
 
 // Arrow is one step between two boxes.
@@ -229,6 +231,9 @@ func (b Box) role() string {
 // about is the line under a box's name: how many others it holds, else its domain, else its kind.
 func (b Box) about() string {
 	n := b.Nodes[0]
+	if b.About != "" {
+		return look.Line(b.About)
+	}
 	if b.Count > 1 {
 		return "and " + look.Number(b.Count-1) + " more like it"
 	}
