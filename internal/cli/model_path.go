@@ -101,6 +101,9 @@ func saveExplanation(file string, found *workspace.Paths) error {
 	if len(found.Paths) > 0 {
 		p := found.Paths[0]
 		about = "The predicted path from " + cmp.Or(p.From.Short, p.From.Name) + " to " + cmp.Or(p.To.Short, p.To.Name)
+		if len(found.Attribution) == 0 {
+			about += " has no close rival, so there was nothing to choose"
+		}
 	}
 	return saveAttribution(file, about, found.Attribution)
 }

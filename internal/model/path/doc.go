@@ -6,7 +6,7 @@
 //
 // There are three methods, and validation data picks among them. Kinds has one weight for each kind of step. Paper is
 // typed GraphSAGE with an MLP, trained to say of each step whether it is on the path, with the paper's three physics
-// losses. Network is the same network trained on the likelihood of the whole path among all others, which leaves the
+// losses. Network is the mean of three such networks trained on the likelihood of the whole path among all others, which leaves the
 // searching to the search and lets the network spend itself on preferences.
 //
 // Beside these stands an autoencoder of nodes with two classifiers: for the start given the end, and the reverse.
