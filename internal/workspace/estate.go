@@ -216,7 +216,7 @@ type Question struct {
 	From, To string
 	Top      int
 	Budget   float64
-	Decoys   int // how many an analysis should place
+	Decoys   int  // how many an analysis should place
 	Explain  bool // attribute the first predicted path to the model's inputs
 	Seed     uint64
 }
