@@ -2,7 +2,7 @@
 
 agree    the optimum beside CBC's and HiGHS's on small seeded programs
 speed    the time beside theirs on large ones
-capture  capture rates on the tiered MulVAL cases and on generated estates
+capture  capture rates on the tiered MulVAL cases and on generated estates; further flags go to "glacis simulate"
 """
 
 import argparse
@@ -104,7 +104,7 @@ def capture(args: argparse.Namespace, work: Path) -> None:
     print("| Case | Intruder |", " | ".join(methods), "|")
     for case in ("tiered-240", "tiered-1000", "estate-1000-101", "estate-5000-102", "estate-20000-103"):
         glacis = imported(args, work, case)
-        trials: list[dict[str, Any]] = json.loads(run(*glacis, "simulate", "--json", "--no-sweeps", "--episodes=2000", f"--alerts={args.alerts}"))["trials"]
+        trials: list[dict[str, Any]] = json.loads(run(*glacis, "simulate", "--json", "--no-sweeps", "--episodes=2000", *args.flags))["trials"]
         for trial in trials:
             rates = {m["method"]: f"{100 * m['capture_rate']:.1f}" for m in trial["methods"]}
             print(f"| {case} | {trial['intruder']} |", " | ".join(rates.get(m, "") for m in methods), "|", flush=True)
@@ -119,8 +119,8 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=300, help="programs for agree")
     parser.add_argument("--limit", type=float, default=5, help="seconds for each peer; Glacis gets a tenth")
     parser.add_argument("--seed", type=int, default=7, help="of the programs for speed")
-    parser.add_argument("--alerts", type=int, default=3, help="that each method acts on in capture")
-    args = parser.parse_args()
+    args, args_left = parser.parse_known_args()
+    args.flags = args_left
     with tempfile.TemporaryDirectory() as folder:
         if args.bin is None:
             args.bin = Path(folder) / "bin"

@@ -48,6 +48,7 @@ func planFlags(cmd *cobra.Command, q *workspace.DecoyQuestion) {
 	rangeFlag(cmd, &q.Penalty, "penalty", 0, 1, "`share` of all routes that a decoy of cost 1 must intercept to be worth it")
 	rangeFlag(cmd, &q.Moves, "moves", 0, mostDecoys, "greatest `number` of decoys that move after an alert")
 	rangeFlag(cmd, &q.Delta, "delta", 0, 10, "`amount` by which an alert amplifies the routes around it")
+	wordFlag(cmd, &q.Expect, "expect", "`kind` of intruder to plan for", "mixed", "chance", "likeliest")
 	wordFlag(cmd, &q.Weights, "weights", "`way` to weight routes", workspace.ByLikelihood, workspace.ByNetwork)
 	cmd.Flags().Uint64Var(&q.Seed, "seed", q.Seed, "`number` that picks the routes and intruders")
 }

@@ -28,7 +28,7 @@ func fork() *attack.Scenario {
 }
 
 func TestAPlanFiresEarlyAndFollowsAlerts(t *testing.T) {
-	p, o := decoy.NewPlanner(fork(), anywhere, 1), decoy.Options{Budget: 1, Penalty: 0.001, Delta: 0.05, Moves: 1}
+	p, o := decoy.NewPlanner(fork(), decoy.Mixed, anywhere, 1), decoy.Options{Budget: 1, Penalty: 0.001, Delta: 0.05, Moves: 1}
 	first := p.Plan(o, nil, nil).Nodes
 	for _, c := range []struct {
 		alerts []twin.NodeID
@@ -43,7 +43,7 @@ func TestAPlanFiresEarlyAndFollowsAlerts(t *testing.T) {
 }
 
 func TestCaptureRatesMatchTheProbabilities(t *testing.T) {
-	p := decoy.NewPlanner(fork(), anywhere, 1)
+	p := decoy.NewPlanner(fork(), decoy.Mixed, anywhere, 1)
 	for _, c := range []struct {
 		intruder    decoy.Intruder
 		decoys      []twin.NodeID
@@ -60,7 +60,7 @@ func TestCaptureRatesMatchTheProbabilities(t *testing.T) {
 func TestPlansKeepToTheirLimits(t *testing.T) {
 	for seed := range uint64(12) {
 		s := attacktest.Random(seed, attacktest.Shape{Nodes: 60, Steps: 200, Fixes: 30, Entries: 5, Targets: 3, Joint: 0.1})
-		p := decoy.NewPlanner(s, func(n twin.NodeID) (float64, bool) { return 1, n%4 != 0 }, seed)
+		p := decoy.NewPlanner(s, decoy.Mixed, func(n twin.NodeID) (float64, bool) { return 1, n%4 != 0 }, seed)
 		if seed%6 == 0 {
 			var err error
 			if p, _, err = p.WithNetwork(t.Context(), nil, func(string, nn.Progress) {}); err != nil {

@@ -2,7 +2,6 @@ package decoy
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"glacis/internal/cover"
@@ -130,17 +129,18 @@ func (p *Planner) centrality() map[twin.NodeID]float64 {
 // them again, with what is left of those that pass the alert first, and may move as many decoys as the planner.
 func (p *Planner) ShortestPaths(o Options) Method {
 	const top = 100
-	var routes []Route
-	for _, r := range p.routes {
-		if r.Likeliest {
-			for r.Weight = 0; len(r.Line) > 0; r.Line = r.Line[1:] {
-				r.Weight += math.Log(p.walkers.Step(r.Line[0]).Probability)
+	if p.shortest == nil {
+		p.shortest = p.routesOf(p.walkers, Likeliest, p.walkers.Draw(p.random(baselineStream), drawnRoutes/2))
+		for i, r := range p.shortest {
+			p.shortest[i].Weight = 1
+			for _, id := range r.Line {
+				p.shortest[i].Weight *= p.walkers.Step(id).Probability
 			}
-			routes = append(routes, r)
 		}
+		slices.SortStableFunc(p.shortest, func(a, b Route) int { return cmp.Compare(b.Weight, a.Weight) })
 	}
-	slices.SortStableFunc(routes, func(a, b Route) int { return cmp.Compare(b.Weight, a.Weight) })
-	routes, o.Penalty, o.Required = routes[:min(top, len(routes))], 0, 0
+	routes := p.shortest[:min(top, len(p.shortest))]
+	o.Penalty, o.Required = 0, 0
 	greedy := func(current, alerts []twin.NodeID) []twin.NodeID {
 		weighted := slices.Clone(routes)
 		for i := range weighted {

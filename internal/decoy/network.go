@@ -110,7 +110,7 @@ func (p *Planner) WithNetwork(ctx context.Context, stored []byte, progress route
 	}).Walkers()
 	with := *p
 	with.network = n
-	n.routes = p.routesOf(learned, learned.Draw(p.random(planStream), drawnRoutes))
+	n.routes = p.routesOf(learned, p.expect, learned.Draw(p.random(planStream), drawnRoutes))
 	n.routes = slices.DeleteFunc(n.routes, func(r Route) bool { return len(r.Line) == 0 })
 	for _, r := range n.routes {
 		path := route.Path{g.ofState[r.Start]}

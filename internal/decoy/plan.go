@@ -20,6 +20,8 @@ import (
 const (
 	drawnRoutes = 4000
 	alertRoutes = 300
+	// freshShare is the weight of the walks from an alert beside the drawn routes through it: that of ten draws.
+	freshShare = 10.0 / drawnRoutes
 	// oddsPerDelta turns Δ into the odds that the intruder of an alert, and not some other, is the one to catch.
 	oddsPerDelta = 200
 	// fading is the weight that an alert keeps each time that a newer one comes.
@@ -48,20 +50,26 @@ type Options struct {
 type Route struct {
 	attack.Walk
 	Weight float64
-	// Likeliest is set if an intruder who takes a likeliest path took it.
-	Likeliest bool
+	// Passed is the position among the nodes of the one at which the intruder stands.
+	Passed int
 
 	places []int32
+	starts bool // it stands for walks from several nodes
 }
 
 // Planner makes plans for one scenario. It is for one goroutine.
 type Planner struct {
 	walkers *attack.Walkers
+	expect  Intruder
 	seed    uint64
 	routes  []Route
 	alerted map[twin.NodeID][]Route
 	network *network // nil to weight routes by likelihood
-	andOr   *andOr
+
+	// These are made when first needed.
+	andOr    *andOr
+	shortest []Route
+
 	*catalogue
 }
 
@@ -73,10 +81,10 @@ type catalogue struct {
 	costs   []float64
 }
 
-// NewPlanner draws the candidate routes. Cost says what a decoy at a node costs, and whether one may go there.
-// None ever goes on an entry or a target.
-func NewPlanner(s *attack.Scenario, cost func(twin.NodeID) (float64, bool), seed uint64) *Planner {
-	p := &Planner{walkers: s.Walkers(), seed: seed, alerted: map[twin.NodeID][]Route{},
+// NewPlanner draws the routes of the intruders to expect. Cost says what a decoy at a node costs, and whether one may
+// go there. None ever goes on an entry or a target.
+func NewPlanner(s *attack.Scenario, expect Intruder, cost func(twin.NodeID) (float64, bool), seed uint64) *Planner {
+	p := &Planner{walkers: s.Walkers(), expect: expect, seed: seed, alerted: map[twin.NodeID][]Route{},
 		catalogue: &catalogue{cost: cost, placeOf: make(map[twin.NodeID]int32, len(s.Entries)+len(s.Targets))}}
 	for _, e := range s.Entries {
 		p.placeOf[e.Node] = -1
@@ -84,7 +92,7 @@ func NewPlanner(s *attack.Scenario, cost func(twin.NodeID) (float64, bool), seed
 	for _, t := range s.Targets {
 		p.placeOf[t.Node] = -1
 	}
-	p.routes = p.routesOf(p.walkers, p.walkers.Draw(p.random(planStream), drawnRoutes))
+	p.routes = p.routesOf(p.walkers, expect, p.walkers.Draw(p.random(planStream), drawnRoutes))
 	return p
 }
 
@@ -120,16 +128,12 @@ func (p *catalogue) nodesOf(places []int32) []twin.NodeID {
 	return nodes
 }
 
-// routesOf lets half the intruders walk by chance and half take a likeliest path. Walks that differ only in
-// where they start are one route. How often a route was taken estimates its likelihood. The heaviest come first.
-func (p *Planner) routesOf(w *attack.Walkers, intrusions []attack.Intrusion) (routes []Route) {
+// routesOf lets intruders of a kind walk. Walks that differ only in where they start are one route.
+// How often a route was taken estimates its likelihood. The heaviest come first.
+func (p *Planner) routesOf(w *attack.Walkers, kind Intruder, intrusions []attack.Intrusion) (routes []Route) {
 	known, walked := map[string]int{}, 0.0
 	for i, in := range intrusions {
-		style := attack.ByChance
-		if i%2 == 0 {
-			style = attack.Likeliest
-		}
-		walk, ok := w.Walk(in, style, nil)
+		walk, ok := w.Walk(in, kind.style(i), nil)
 		if !ok {
 			continue
 		}
@@ -138,7 +142,8 @@ func (p *Planner) routesOf(w *attack.Walkers, intrusions []attack.Intrusion) (ro
 			known[key], routes = len(routes), append(routes, Route{Walk: walk, places: p.placesOf(walk.Nodes[1:])})
 		}
 		r := &routes[known[key]]
-		r.Weight, r.Likeliest, walked = r.Weight+1, r.Likeliest || style == attack.Likeliest, walked+1
+		r.starts = r.starts || r.Nodes[0] != walk.Nodes[0]
+		r.Weight, walked = r.Weight+1, walked+1
 	}
 	for i := range routes {
 		routes[i].Weight /= walked
@@ -155,13 +160,28 @@ func keyOf(nodes []twin.NodeID) string {
 	return string(key)
 }
 
-// Onward returns the routes of an intruder who has got as far as a node.
+// Onward returns the routes of an intruder who has got as far as a node. The rest of the drawn routes that pass it
+// tell best where such an intruder is heading. Where few do, walks that start there count for more.
 func (p *Planner) Onward(n twin.NodeID) []Route {
 	routes, known := p.alerted[n]
-	if !known {
-		routes = p.routesOf(p.walkers, p.walkers.DrawAt(p.random(alertStream+uint64(n)), alertRoutes, n))
-		p.alerted[n] = routes
+	if known {
+		return routes
 	}
+	routes = p.routesOf(p.walkers, p.expect, p.walkers.DrawAt(p.random(alertStream+uint64(n)), alertRoutes, n))
+	total := freshShare
+	for i := range routes {
+		routes[i].Weight *= freshShare
+	}
+	for _, r := range p.routes {
+		if at := slices.Index(r.Nodes, n); (at > 0 || at == 0 && !r.starts) && at < len(r.Nodes)-1 {
+			r.Passed, r.places = at, p.placesOf(r.Nodes[at+1:])
+			routes, total = append(routes, r), total+r.Weight
+		}
+	}
+	for i := range routes {
+		routes[i].Weight /= total
+	}
+	p.alerted[n] = routes
 	return routes
 }
 
@@ -249,10 +269,10 @@ func (p *Planner) program(routes []Route, o Options, current []twin.NodeID, limi
 	return program
 }
 
-// First returns the position among the route's nodes of the first that has a decoy, or -1.
+// First returns the position among the route's nodes of the first ahead that has a decoy, or -1.
 func (r *Route) First(decoys []twin.NodeID) int {
-	if i := slices.IndexFunc(r.Nodes[1:], func(n twin.NodeID) bool { return slices.Contains(decoys, n) }); i >= 0 {
-		return i + 1
+	if i := slices.IndexFunc(r.Nodes[r.Passed+1:], func(n twin.NodeID) bool { return slices.Contains(decoys, n) }); i >= 0 {
+		return r.Passed + 1 + i
 	}
 	return -1
 }

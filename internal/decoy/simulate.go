@@ -18,9 +18,19 @@ const (
 	// Wary chooses by chance too, but comes back once after a capture and avoids the decoy that it met. It goes round
 	// that node if it can, and otherwise passes it unharmed. Only a second capture counts.
 	Wary Intruder = "wary"
+	// Mixed is half ByChance and half Likeliest, for a plan that does not know whom to expect.
+	Mixed Intruder = "mixed"
 )
 
-// Intruders are all the kinds.
+// style is how the i-th intruder of a kind walks.
+func (kind Intruder) style(i int) attack.Style {
+	if kind == Likeliest || kind == Mixed && i%2 == 0 {
+		return attack.Likeliest
+	}
+	return attack.ByChance
+}
+
+// Intruders are the kinds that a simulation sends.
 var Intruders = []Intruder{ByChance, Likeliest, Wary}
 
 // Episodes are intrusions that every method meets alike.
@@ -34,12 +44,9 @@ type Episodes struct {
 
 // Episodes draws about n intrusions, or none if no entry leads to a target.
 func (p *Planner) Episodes(intruder Intruder, n int) *Episodes {
-	e, style := &Episodes{planner: p, intruder: intruder, around: map[twin.NodeID][]twin.NodeID{}}, attack.ByChance
-	if intruder == Likeliest {
-		style = attack.Likeliest
-	}
-	for _, in := range p.walkers.Draw(p.random(episodeStream), n) {
-		if walk, ok := p.walkers.Walk(in, style, nil); ok {
+	e := &Episodes{planner: p, intruder: intruder, around: map[twin.NodeID][]twin.NodeID{}}
+	for i, in := range p.walkers.Draw(p.random(episodeStream), n) {
+		if walk, ok := p.walkers.Walk(in, intruder.style(i), nil); ok {
 			e.intrusions, e.walks = append(e.intrusions, in), append(e.walks, walk)
 		}
 	}

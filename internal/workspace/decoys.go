@@ -27,13 +27,14 @@ type DecoyQuestion struct {
 	Question // for From, To and Seed
 	decoy.Options
 	Weights string
+	Expect  string   // the kind of intruder to plan for
 	Alerts  []string // oldest first
 }
 
 // NewDecoyQuestion returns the defaults. The budget and Δ are the paper's. No route is required, since that can only lower
 // the weight intercepted.
 func NewDecoyQuestion() DecoyQuestion {
-	return DecoyQuestion{Question: Question{Seed: 1}, Weights: ByLikelihood,
+	return DecoyQuestion{Question: Question{Seed: 1}, Weights: ByLikelihood, Expect: string(decoy.Mixed),
 		Options: decoy.Options{Budget: 4, Penalty: 0.001, Delta: 0.05, Moves: 2, Limits: cover.Limits{Time: 5 * time.Second}}}
 }
 
@@ -124,7 +125,7 @@ func (e *Estate) placing(ctx context.Context, q DecoyQuestion, progress Progress
 			p.current = append(p.current, n)
 		}
 	}
-	if p.Planner = decoy.NewPlanner(s, p.cost, q.Seed); q.Weights == ByNetwork {
+	if p.Planner = decoy.NewPlanner(s, decoy.Intruder(q.Expect), p.cost, q.Seed); q.Weights == ByNetwork {
 		err = p.useNetwork(ctx, progress)
 	}
 	return p, err
@@ -218,7 +219,7 @@ func (p *placing) describePlan(answer *DecoyPlan, plan *decoy.Plan, known []Deco
 		}
 		if at := r.First(plan.Nodes); at >= 0 {
 			n := r.Nodes[at]
-			share[n], steps[n], routes[n] = share[n]+r.Weight, steps[n]+r.Weight*float64(r.Taken[at]), append(routes[n], r)
+			share[n], steps[n], routes[n] = share[n]+r.Weight, steps[n]+r.Weight*float64(r.Taken[at]-r.Taken[r.Passed]), append(routes[n], r)
 			answer.Intercepted += r.Weight
 		}
 	}

@@ -18,14 +18,14 @@ func main() {
 	for _, nodes := range []int{2000, 1_000_000} {
 		s := attacktest.Random(1, attacktest.Shape{Nodes: nodes, Steps: 3 * nodes, Entries: nodes / 10, Targets: 20, Joint: 0.05})
 		began := time.Now()
-		p := decoy.NewPlanner(s, func(twin.NodeID) (float64, bool) { return 1, true }, 1)
+		p := decoy.NewPlanner(s, decoy.Mixed, func(twin.NodeID) (float64, bool) { return 1, true }, 1)
 		plan := p.Plan(o, nil, nil)
 		first := time.Since(began)
 		var times []time.Duration
 		for i := range alerts {
 			route := plan.Routes[i*len(plan.Routes)/alerts]
 			began = time.Now()
-			p.Plan(o, plan.Nodes, route.Nodes[:1])
+			p.Plan(o, plan.Nodes, route.Nodes[len(route.Nodes)/2-1:][:1])
 			times = append(times, time.Since(began))
 		}
 		slices.Sort(times)
