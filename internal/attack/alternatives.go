@@ -12,8 +12,9 @@ type alternatives struct {
 	g       *Graph
 	waiting []*subset // likeliest last
 	guides  map[State]*tree
-	free    map[State]*tree // each start's search with nothing banned
-	work    int             // what is left
+	direct  map[State]*Overlay // by goal: see withoutDetours
+	free    map[State]*tree    // each start's search with nothing banned
+	work    int                // what is left
 }
 
 // subset is the proofs from one start to one goal that use the kept steps and none of the banned ones.
@@ -24,11 +25,11 @@ type subset struct {
 	yielded      bool
 }
 
-// alternativesWork bounds the states that one question may search for further paths: about a second.
-const alternativesWork = 160_000_000
+// alternativesWork bounds the states that one question may search for further paths: under a second.
+const alternativesWork = 80_000_000
 
 func (g *Graph) newAlternatives() *alternatives {
-	return &alternatives{g: g, work: alternativesWork, guides: map[State]*tree{}, free: map[State]*tree{}}
+	return &alternatives{g: g, work: alternativesWork, guides: map[State]*tree{}, direct: map[State]*Overlay{}, free: map[State]*tree{}}
 }
 
 // begin adds the proofs between the ends of p, which is the best of them.
@@ -60,6 +61,7 @@ func (a *alternatives) split(s *subset) {
 	g := a.g
 	if a.guides[s.goal] == nil {
 		a.guides[s.goal] = g.guideTo([]State{s.goal})
+		a.direct[s.goal] = g.withoutDetours(a.guides[s.goal])
 		a.work -= g.Steps()
 	}
 	if a.free[s.start] == nil {
@@ -87,6 +89,28 @@ func (a *alternatives) split(s *subset) {
 	}
 }
 
+// withoutDetours leaves only one way on from each state that has the goal for certain whatever is fixed, as Domain
+// Admins has its domain. The other ways from there are countless, and say nothing.
+func (g *Graph) withoutDetours(guide *tree) *Overlay {
+	o, certain := g.copyOverlay(nil), newBitset(g.States())
+	for _, s := range guide.order {
+		id := guide.via[s]
+		if guide.cost[s]>>hopBits > 0 || len(g.Fixes) == 0 {
+			break
+		}
+		if id != noStep && (!certain.has(int32(g.steps[id].to)) || len(g.fixesOf(id))+len(g.alsoOf(id)) > 0) {
+			continue
+		}
+		certain.set(int32(s))
+		for _, other := range g.outgoing().of(s) {
+			if other.id() != id {
+				o.remove(other.id())
+			}
+		}
+	}
+	return o
+}
+
 // bound returns the least that a proof can cost if it keeps steps that cost spent, and gets the next state for no
 // less than cheapest. With side needs the two may overlap, so only the larger is certain.
 func (a *alternatives) bound(spent, cheapest cost) cost {
@@ -97,7 +121,7 @@ func (a *alternatives) bound(spent, cheapest cost) cost {
 }
 
 func (a *alternatives) solve(s *subset) {
-	g, o := a.g, a.g.copyOverlay(nil)
+	g, o := a.g, a.g.copyOverlay(a.direct[s.goal])
 	for _, id := range s.banned {
 		o.remove(id)
 	}

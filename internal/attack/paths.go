@@ -14,7 +14,7 @@ const MostAlternatives = 1000
 
 // Paths returns up to k distinct paths, likeliest first. Paths are distinct if they pass different nodes.
 //
-// From a single entry they are exactly the k likeliest. From many, variety comes first: each entry's likeliest path
+// From a single entry they are the k likeliest but for detours. From many, variety comes first: each entry's likeliest path
 // into each group of targets, with look-alike entries folded into one path; then, if places remain, its paths to the
 // other targets; then further ways. With k = 0 nothing is folded, and every entry has its path to every target.
 func (s *Scenario) Paths(k int) []Path {
@@ -32,7 +32,7 @@ func (s *Scenario) Paths(k int) []Path {
 		}
 	default:
 		l.fromEntries()
-		l.further.work = alternativesWork / 16 // here they only fill places
+		l.further.work = alternativesWork / 8 // here they only fill places
 	}
 	limit := cmp.Or(k, max(MostAlternatives, len(s.Targets)))
 	const repeats = 20 // proofs that may pass the same nodes by other inner states, for each path asked for
