@@ -47,7 +47,7 @@ def cbc(lp: Path, limit: float) -> Result:
 
 
 def highs(lp: Path, limit: float, gap: float) -> Result:
-    solver = highspy.Highs()
+    solver = highspy.Highs()  # type: ignore[no-untyped-call,unused-ignore]
     for option, value in {"output_flag": False, "time_limit": float(limit), "mip_rel_gap": gap}.items():
         solver.setOptionValue(option, value)
     solver.readModel(str(lp))

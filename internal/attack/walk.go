@@ -152,7 +152,8 @@ func (k *walker) take(id StepID) bool {
 func (k *walker) choose(list []option, left int32) StepID {
 	open := func(o option) bool {
 		to := k.steps[o.step].to
-		return k.printed(o.step)+k.guide.depth[to] <= left && !k.tried[o.step] && !slices.Contains(k.held, to)
+		return k.printed(o.step)+k.guide.depth[to] <= left && !k.tried[o.step] && !slices.Contains(k.held, to) &&
+			!slices.Contains(k.avoid, k.Node(to))
 	}
 	if k.style == Likeliest {
 		first := slices.IndexFunc(list, open)

@@ -75,7 +75,7 @@ func NewGround(t *twin.Twin, declared map[string]*twin.Segmentation, existing []
 		g.names[strings.ToUpper(t.Nodes[i].ShortName())] = true
 	}
 	for _, thing := range existing {
-		g.names[strings.ToUpper(thing.Label)], g.in[siteAddress{thing.Site, thing.Address}] = true, true
+		g.Claim(thing)
 	}
 	networks := map[string]map[netip.Prefix]string{}
 	for _, bySite := range []map[string]*twin.Segmentation{t.SegmentationOf, declared} {
@@ -104,6 +104,14 @@ func NewGround(t *twin.Twin, declared map[string]*twin.Segmentation, existing []
 		}
 	}
 	return g
+}
+
+// Claim takes a decoy's name and address, and reports whether both were free.
+func (g *Ground) Claim(thing Thing) bool {
+	name, address := strings.ToUpper(thing.Label), siteAddress{thing.Site, thing.Address}
+	free := !g.names[name] && (!thing.Address.IsValid() || !g.in[address])
+	g.names[name], g.in[address] = true, true
+	return free
 }
 
 func (g *Ground) addNetworks(site string, s *twin.Segmentation, zoneOf map[netip.Prefix]string) {

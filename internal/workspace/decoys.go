@@ -91,6 +91,8 @@ type placing struct {
 	cost    func(twin.NodeID) (float64, bool)
 	current []twin.NodeID // of the deployed decoys
 	notes   []string
+	// proposed are the last plan's decoys. Someone may be setting them up, so a place keeps its name and address.
+	proposed []Decoy
 }
 
 func (e *Estate) placing(ctx context.Context, q DecoyQuestion, progress Progress) (*placing, error) {
@@ -138,6 +140,9 @@ func (e *Estate) Decoys(ctx context.Context, q DecoyQuestion, progress Progress)
 	if err != nil {
 		return nil, err
 	}
+	if kept, err := ListDecoys(ctx, Options{Dir: e.dir}); err == nil {
+		p.proposed = slices.DeleteFunc(kept.Proposed, func(d Decoy) bool { return !p.ground.Claim(d.Thing) })
+	}
 	return p.decoyPlan()
 }
 
@@ -152,8 +157,9 @@ func (p *placing) decoyPlan() (*DecoyPlan, error) {
 	}
 	var alerts []twin.NodeID
 	for _, name := range p.q.Alerts {
-		if i := slices.IndexFunc(before, func(d Decoy) bool { return d.isCalled(name) }); i >= 0 {
-			name = before[i].ID
+		known := slices.Concat(p.deployed, p.proposed)
+		if i := slices.IndexFunc(known, func(d Decoy) bool { return d.isCalled(name) }); i >= 0 {
+			name = known[i].ID
 		}
 		n, err := p.twin.Find(name)
 		if err != nil {
@@ -198,7 +204,7 @@ func (d Decoy) isCalled(name string) bool {
 
 // decoyAt returns the known decoy at a node, or else a new one.
 func (p *placing) decoyAt(n twin.NodeID, known []Decoy) Decoy {
-	d := Decoy{Node: p.node(n)}
+	d, known := Decoy{Node: p.node(n)}, slices.Concat(known, p.proposed)
 	if i := slices.IndexFunc(known, d.samePlace); i >= 0 {
 		d.Thing, d.Deployed = known[i].Thing, known[i].Deployed
 	} else {
