@@ -9,7 +9,7 @@ import (
 
 func intelCommand(a *app) *cobra.Command {
 	return group("intel", "Fetch and look up threat knowledge: CVE, CWE, CAPEC and ATT&CK",
-		intelUpdateCommand(a), intelShowCommand(a), intelStatusCommand(a),
+		intelUpdateCommand(a), intelShowCommand(a), intelPredictCommand(a), intelStatusCommand(a),
 	)
 }
 
