@@ -129,7 +129,24 @@ func (r *run) fitLinear(examples []example, tune tuning) (*linear, error) {
 			m.descend(rows[i].x, errs, squares, rate, tune.damping)
 		}
 	}
+	m.prune()
 	return m, nil
+}
+
+// prune drops the weights too small to change a ranking, which are most of them, so that the model loads quickly.
+func (m *linear) prune() {
+	const least = 0.03
+	first, kept := make([]int32, 1, len(m.First)), 0
+	for t := range len(m.First) - 1 {
+		for pair := m.First[t]; pair < m.First[t+1]; pair++ {
+			if w := m.Weight[pair]; w*w >= least*least {
+				m.Label[kept], m.Weight[kept] = m.Label[pair], w
+				kept++
+			}
+		}
+		first = append(first, int32(kept))
+	}
+	m.First, m.Label, m.Weight = first, slices.Clone(m.Label[:kept]), slices.Clone(m.Weight[:kept])
 }
 
 // descend is one step of AdaGrad (Duchi et al., 2011).
@@ -214,14 +231,18 @@ func (m *linear) evidence(d *document, x []entry, label int) string {
 			break
 		}
 		reason := d.spell(m.Vocabulary.Terms[x[i].at])
-		if reason != "" && !slices.ContainsFunc(reasons, func(r string) bool { return strings.Contains(r, strings.Trim(reason, `"`)) }) {
-			reasons = append(reasons, reason)
+		if reason != "" && !slices.ContainsFunc(reasons, func(r string) bool { return isPart(reason, r) }) {
+			reasons = append(slices.DeleteFunc(reasons, func(r string) bool { return isPart(r, reason) }), reason)
 		}
 	}
 	if len(reasons) == 0 {
 		return "common among CVEs; nothing in this one points to it"
 	}
 	return strings.Join(reasons, ", ")
+}
+
+func isPart(word, phrase string) bool {
+	return slices.Contains(strings.Fields(strings.Trim(phrase, `"`)), strings.Trim(word, `"`))
 }
 
 // spell words a term for a reader, or returns nothing if it would tell them nothing.
