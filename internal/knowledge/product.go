@@ -171,11 +171,11 @@ type Match struct {
 // Matches returns the CVEs of a version, each once, or of all versions if s has none.
 func (g *Graph) Matches(s Software) []Match {
 	var matches []Match
-	at := map[NodeID]int{}
+	at, version := map[NodeID]int{}, versionParts(s.Version)
 	for _, product := range g.Products(s) {
 		for _, cve := range g.Back(product, Affects) {
 			for _, a := range g.Nodes[cve].Affected {
-				if a.Product != g.Nodes[product].ID || s.Version != "" && !a.Holds(s.Version) || g.Nodes[cve].Status == Rejected {
+				if a.Product != g.Nodes[product].ID || s.Version != "" && !a.holds(version) || g.Nodes[cve].Status == Rejected {
 					continue
 				}
 				if i, ok := at[cve]; !ok {

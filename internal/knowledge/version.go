@@ -21,11 +21,17 @@ type Affected struct {
 func (a Affected) Unversioned() bool { return a.From == "" && a.To == "" }
 
 // Holds reports whether a version lies in the range. A bound stands for its patch levels too: 7.2 takes in 7.2p2.
-func (a Affected) Holds(version string) bool {
+func (a Affected) Holds(version string) bool { return a.holds(versionParts(version)) }
+
+func (a Affected) holds(version []string) bool {
 	if a.Unversioned() {
 		return false
 	}
-	from, to := compareToBound(version, a.From), compareToBound(version, a.To)
+	from := compareToBound(version, a.From)
+	to := from
+	if a.To != a.From {
+		to = compareToBound(version, a.To)
+	}
 	return (a.From == "" || from > 0 || from == 0 && !a.After) && (a.To == "" || to < 0 || to == 0 && !a.Before)
 }
 
@@ -54,9 +60,9 @@ func (a Affected) platform() string {
 	return " (with " + productName(first) + map[bool]string{false: ")", true: " or others)"}[more]
 }
 
-func compareToBound(version, bound string) int {
-	v, b := versionParts(version), versionParts(bound)
-	if n := len(v); n > 2 && v[n-2] == "p" && !slices.Contains(b, "p") && !strings.HasSuffix(version, "p") {
+func compareToBound(v []string, bound string) int {
+	b := versionParts(bound)
+	if n := len(v); n > 2 && v[n-2] == "p" && !slices.Contains(b, "p") {
 		v = v[:n-2]
 	}
 	return compareParts(v, b)
@@ -67,7 +73,8 @@ func compareToBound(version, bound string) int {
 func CompareVersions(a, b string) int { return compareParts(versionParts(a), versionParts(b)) }
 
 // versionParts splits a version into runs of digits, without their leading zeros, and of letters.
-func versionParts(version string) (parts []string) {
+func versionParts(version string) []string {
+	parts := make([]string, 0, 4)
 	version = strings.TrimPrefix(strings.ToLower(version), "v")
 	for i := 0; i < len(version); {
 		start, class := i, classOf(version[i])

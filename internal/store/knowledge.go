@@ -10,7 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/snappy"
 
 	"glacis/internal/knowledge"
 )
@@ -192,7 +192,7 @@ func put(e *knowledge.Entry, row int64, putEntry, putDetail *sql.Stmt) error {
 	if err != nil {
 		return err
 	}
-	result, err := putDetail.Exec(row, sealed(s2.Encode(nil, detail)))
+	result, err := putDetail.Exec(row, sealed(snappy.Encode(nil, detail)))
 	if err != nil {
 		return err
 	}
@@ -214,7 +214,7 @@ func (t *Tx) addReferrers(added map[string][]string) error {
 	defer insert.Close()
 	for _, key := range keys {
 		slices.Sort(added[key])
-		if _, err := insert.ExecContext(t.ctx, key, sealed(s2.Encode(nil, []byte(strings.Join(slices.Compact(added[key]), " "))))); err != nil {
+		if _, err := insert.ExecContext(t.ctx, key, sealed(snappy.Encode(nil, []byte(strings.Join(slices.Compact(added[key]), " "))))); err != nil {
 			return err
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/snappy"
 
 	"glacis/internal/knowledge"
 )
@@ -114,5 +114,5 @@ func unpacked(blob []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s2.Decode(nil, packed)
+	return snappy.Decode(nil, packed)
 }

@@ -96,6 +96,9 @@ func softwareOf(s twin.Service) []knowledge.Software {
 	if words.Version != "" && !words.Precise() { // Nmap's CPE then names just one end of the range
 		return nil
 	}
+	if cpe.Key() == words.Key() && cpe.Version == words.Version {
+		cpe = knowledge.Software{}
+	}
 	return slices.DeleteFunc([]knowledge.Software{cpe, words}, func(s knowledge.Software) bool { return !s.Precise() })
 }
 

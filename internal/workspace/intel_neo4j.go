@@ -119,7 +119,7 @@ func (p *propertyGraph) software(s twin.Service) int {
 	key, added := p.add("Software", strings.TrimSpace(name+" "+named.Version), neo4j.Props{"name": name, "version": named.Version})
 	if added {
 		for _, m := range matchesOf(p.g, s) {
-			p.edges = append(p.edges, neo4j.Edge{From: key, To: p.key(m.CVE), Type: "AffectedBy", Props: neo4j.Props{"inferred": true, "versions": m.Affected.String()}})
+			p.edges = append(p.edges, neo4j.Edge{From: key, To: p.key(m.CVE), Type: "AffectedBy", Props: neo4j.Props{"inferred": true, "versions": m.String()}})
 		}
 	}
 	return key

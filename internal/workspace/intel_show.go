@@ -186,7 +186,7 @@ func (c *chainer) aboutSoftware(s knowledge.Software) error {
 		Text: "Taken as " + strings.Join(names, ", ") + "."}
 	for _, m := range c.g.Matches(s) {
 		cve := &c.g.Nodes[m.CVE]
-		c.link(TopicLink{From: c.subject.ID, To: cve.ID, Relation: "AffectedBy", Sources: []string{cve.Source.String()}, Note: m.Affected.String()})
+		c.link(TopicLink{From: c.subject.ID, To: cve.ID, Relation: "AffectedBy", Sources: []string{cve.Source.String()}, Note: m.String()})
 	}
 	if s.Version == "" {
 		return nil

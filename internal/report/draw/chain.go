@@ -2,6 +2,7 @@ package draw
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -31,6 +32,8 @@ func Chain(c *workspace.Chain) Graph {
 		about := t.Name
 		if !t.Exploited.IsZero() {
 			about = "known to be exploited"
+		} else if t.CVSS > 0 {
+			about = fmt.Sprintf("CVSS %.1f", t.CVSS)
 		}
 		add(Box{Nodes: []workspace.Node{{ID: t.ID, Name: strings.TrimSpace(t.ID + " " + t.Name), Short: t.ID, Kind: t.Kind, Target: !t.Exploited.IsZero() && i > 0}},
 			Count: 1, Entry: i == 0, About: cmp.Or(about, t.Kind)})
