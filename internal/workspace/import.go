@@ -22,8 +22,8 @@ type Change struct {
 	Knowledge []KnowledgeSource `json:"knowledge,omitempty"`
 	Reports   []string          `json:"reports,omitempty"`
 	Forgotten []string          `json:"forgotten,omitempty"`
-	// Nodes are the workspace's counts by kind afterwards.
-	Nodes    map[string]int `json:"nodes"`
+	// Nodes are the workspace's counts by kind afterwards, unless only knowledge was imported.
+	Nodes    map[string]int `json:"nodes,omitzero"`
 	Warnings []string       `json:"warnings"`
 }
 

@@ -130,13 +130,13 @@ func (c *chainer) chain(top int) *Chain {
 		CVEs: []Topic{}, Weaknesses: []Topic{}, Patterns: []Topic{}, Techniques: []Topic{}, Mitigations: []Topic{}, Reports: []Topic{}}
 	lists := map[knowledge.Kind]*[]Topic{knowledge.CVE: &chain.CVEs, knowledge.Weakness: &chain.Weaknesses, knowledge.Pattern: &chain.Patterns,
 		knowledge.Technique: &chain.Techniques, knowledge.Mitigation: &chain.Mitigations, knowledge.Report: &chain.Reports}
-	ours, cves := c.reachedFrom(c.ourCVEs()), map[string]bool{c.subject.ID: true}
+	ours, predicted := c.reachedFrom(c.ourCVEs()), map[string]bool{c.subject.ID: false}
 	walk := func(forwards bool, kinds ...knowledge.Kind) {
 		front := []reached{{Topic: c.subject, strength: 1}}
 		for _, kind := range kinds {
 			next := c.next(front, kind, forwards, ours)
 			for _, r := range next {
-				cves[r.ID] = true
+				predicted[r.ID] = r.Predicted
 			}
 			shown := cut(next, top)
 			for _, r := range shown {
@@ -153,7 +153,7 @@ func (c *chainer) chain(top int) *Chain {
 	walk(false, knowledge.Technique, knowledge.Pattern, knowledge.Weakness, knowledge.CVE, knowledge.Report)
 	chain.Related, chain.Affected = c.kin()
 	chain.Totals[knowledge.Product.String()], chain.Affected = len(chain.Affected), cut(chain.Affected, top)
-	hosts := c.hosts(cves)
+	hosts := c.hosts(predicted)
 	chain.Totals["Host"], chain.Hosts = len(hosts), cut(hosts, top)
 	return chain
 }
@@ -259,18 +259,22 @@ func (c *chainer) kin() (kin []Kin, affected []string) {
 	return kin, affected
 }
 
-// hosts returns the hosts that have any of the CVEs, those with the most first.
-func (c *chainer) hosts(cves map[string]bool) []ExposedHost {
+// hosts returns the hosts that have any of the CVEs in a map that tells which of them rest on a prediction.
+func (c *chainer) hosts(predicted map[string]bool) []ExposedHost {
 	hosts := []ExposedHost{}
 	for i := range c.twin.Assets {
 		a := &c.twin.Assets[i]
-		h := ExposedHost{CVEs: []string{}, Inferred: []string{}}
+		h := ExposedHost{CVEs: []string{}, Inferred: []string{}, Predicted: true}
 		for _, f := range a.Findings {
 			v := &c.twin.Network.Vulnerabilities[f.Vulnerability]
 			for _, id := range v.CVEs {
-				if cves[id] && v.Inferred {
+				guessed, linked := predicted[id]
+				if !linked {
+					continue
+				}
+				if h.Predicted = h.Predicted && guessed; v.Inferred {
 					h.Inferred = append(h.Inferred, id)
-				} else if cves[id] {
+				} else {
 					h.CVEs = append(h.CVEs, id)
 				}
 			}
@@ -282,6 +286,8 @@ func (c *chainer) hosts(cves map[string]bool) []ExposedHost {
 			hosts = append(hosts, h)
 		}
 	}
-	slices.SortStableFunc(hosts, func(a, b ExposedHost) int { return cmp.Or(len(b.CVEs)-len(a.CVEs), len(b.Inferred)-len(a.Inferred)) })
+	slices.SortStableFunc(hosts, func(a, b ExposedHost) int {
+		return cmp.Or(yesFirst(!a.Predicted, !b.Predicted), len(b.CVEs)-len(a.CVEs), len(b.Inferred)-len(a.Inferred))
+	})
 	return hosts
 }

@@ -77,6 +77,8 @@ type ExposedHost struct {
 	Node
 	CVEs     []string `json:"cves"`          // found by a scanner
 	Inferred []string `json:"inferred_cves"` // from a version
+	// Predicted is set if only predictions link these CVEs to the subject.
+	Predicted bool `json:"predicted"`
 }
 
 // Show returns the chain around what the words name. Each list is cut to top items, unless that is 0.

@@ -35,9 +35,9 @@ func (r reader) Read(f *format.File) ([]*twin.Facts, error) { return nil, r.read
 // Readers are those of the publishers' formats and of the bundle. Their tests are strict, so they may be asked first.
 var Readers = []format.Reader{
 	reader{"knowledge bundle", isBundle, readBundle},
-	reader{"NVD", isNVD, readNVD},
 	reader{"CVE JSON", isCVE5, readCVE5},
 	reader{"CVE JSON", isDescriptions, readDescriptions},
+	reader{"NVD", isNVD, readNVD},
 	reader{"CWE", isCWE, readCWE},
 	reader{"CWE", isCWEAPI, readCWEAPI},
 	reader{"CAPEC", isCAPEC, readCAPEC},

@@ -167,6 +167,9 @@ func (s *Screen) hosts(c *workspace.Chain) {
 		if len(h.Inferred) > 0 {
 			found = strings.TrimPrefix(found+"; inferred from a version: "+firstOf(h.Inferred, 3), "; ")
 		}
+		if h.Predicted {
+			found += " (linked by prediction only)"
+		}
 		rows = append(rows, []styled{sprint("%s", h.Name), sprint("%s", found)})
 	}
 	s.table("l", rows)
