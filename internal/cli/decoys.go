@@ -97,6 +97,7 @@ func decoysCommand(a *app) *cobra.Command {
 	planFlags(cmd, &q)
 	topFlag(cmd, &top, 0, "the decoys")
 	cmd.Flags().StringArrayVar(&q.Alerts, "alert", nil, "`node` at which an intruder was seen, or a decoy that fired; repeat it, oldest first")
+	cmd.Flags().BoolVar(&q.Anticipate, "anticipate", false, "also value the alerts of intruders who pass beside a decoy, for a plan that you will move")
 	cmd.Flags().DurationVar(&q.Limits.Time, "time-limit", q.Limits.Time, "`time` after which the solver gives its best plan and the gap left")
 	outputFlag(cmd, &lp, "lp", "write the program to this LP `file`, for any MIP solver", ".lp")
 	outputFlag(cmd, &svg, "svg", "draw the decoys on the paths that they cover in this SVG `file`", ".svg")

@@ -80,6 +80,32 @@ func TestPlansKeepToTheirLimits(t *testing.T) {
 	}
 }
 
+// Four gates, where no decoy may go, each lead to a host of their own and to one that they share. The shared host is
+// on few routes, but a decoy there hears of every intruder in time.
+func TestAnticipationFindsTheSensor(t *testing.T) {
+	const entry, shared, target = 0, 9, 10
+	table := attack.NewTable()
+	b := attack.NewBuilder(table, 11)
+	add := func(from, to attack.State, p float64) {
+		b.Add(attack.Step{From: from, To: to, Probability: p, Kind: table.Kind("GenericAll")})
+	}
+	for gate := attack.State(1); gate <= 4; gate++ {
+		add(entry, gate, 1)
+		add(gate, gate+4, 0.9)
+		add(gate, shared, 0.05)
+		add(gate+4, target, 1)
+	}
+	add(shared, target, 1)
+	s := attack.NewScenario(b.Graph(), []attack.Entry{{Node: entry}}, []attack.Target{{Node: target}}, nil)
+	p := decoy.NewPlanner(s, decoy.Mixed, func(n twin.NodeID) (float64, bool) { return 1, n > 4 }, 1)
+	for anticipate, want := range map[bool]float64{false: 0.237, true: 0.947} {
+		o := p.Episodes(decoy.ByChance, 2000).Run(p.Dynamic(decoy.Options{Budget: 1, Moves: 1, Delta: 0.05, Anticipate: anticipate}), 1)
+		if got := float64(o.Captures) / float64(o.Episodes); math.Abs(got-want) > 0.03 {
+			t.Errorf("anticipate %v: captured %v, want %v", anticipate, got, want)
+		}
+	}
+}
+
 func TestServicesGetFreeAddressesAndStayOutOfThePlant(t *testing.T) {
 	tw := &twin.Twin{}
 	for i, h := range []struct{ name, address, purdue string }{

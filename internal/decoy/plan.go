@@ -43,7 +43,9 @@ type Options struct {
 	Penalty  float64 // λ: the share of all routes that a decoy of cost 1 must intercept to be worth it
 	Delta    float64 // how much an alert amplifies what lies around it
 	Moves    int     // how many decoys may move after alerts
-	Limits   cover.Limits
+	// Anticipate makes a first plan count on being moved: it also values the alerts of intruders who pass beside a decoy.
+	Anticipate bool
+	Limits     cover.Limits
 }
 
 // Route is a way to a target, with the share of intruders who take it.
@@ -64,6 +66,7 @@ type Planner struct {
 	seed    uint64
 	routes  []Route
 	alerted map[twin.NodeID][]Route
+	near    map[twin.NodeID][]twin.NodeID
 	network *network // nil to weight routes by likelihood
 
 	// These are made when first needed.
@@ -84,7 +87,7 @@ type catalogue struct {
 // NewPlanner draws the routes of the intruders to expect. Cost says what a decoy at a node costs, and whether one may
 // go there. None ever goes on an entry or a target.
 func NewPlanner(s *attack.Scenario, expect Intruder, cost func(twin.NodeID) (float64, bool), seed uint64) *Planner {
-	p := &Planner{walkers: s.Walkers(), expect: expect, seed: seed, alerted: map[twin.NodeID][]Route{},
+	p := &Planner{walkers: s.Walkers(), expect: expect, seed: seed, alerted: map[twin.NodeID][]Route{}, near: map[twin.NodeID][]twin.NodeID{},
 		catalogue: &catalogue{cost: cost, placeOf: make(map[twin.NodeID]int32, len(s.Entries)+len(s.Targets))}}
 	for _, e := range s.Entries {
 		p.placeOf[e.Node] = -1
@@ -213,7 +216,7 @@ func (p *Planner) weighted(alerts []twin.NodeID, delta float64) []Route {
 // Plan is where decoys go.
 type Plan struct {
 	Nodes []twin.NodeID
-	// Routes are the program's sets, in the same order.
+	// Routes are the program's first sets, in the same order.
 	Routes  []Route
 	Program *cover.Problem
 	cover.Solution
@@ -224,6 +227,9 @@ type Plan struct {
 func (p *Planner) Plan(o Options, current, alerts []twin.NodeID) *Plan {
 	plan := &Plan{Routes: p.weighted(alerts, o.Delta)}
 	plan.Program = p.program(plan.Routes, o, current, len(alerts) > 0)
+	if o.Anticipate && len(alerts) == 0 && o.Moves > 0 && o.Delta > 0 {
+		p.anticipate(plan.Program, plan.Routes, min(o.Moves, o.Budget))
+	}
 	began := time.Now()
 	plan.Solution = cover.Solve(plan.Program, o.Limits)
 	plan.Solving = time.Since(began)

@@ -39,12 +39,11 @@ type Episodes struct {
 	intruder   Intruder
 	intrusions []attack.Intrusion
 	walks      []attack.Walk
-	around     map[twin.NodeID][]twin.NodeID
 }
 
 // Episodes draws about n intrusions, or none if no entry leads to a target.
 func (p *Planner) Episodes(intruder Intruder, n int) *Episodes {
-	e := &Episodes{planner: p, intruder: intruder, around: map[twin.NodeID][]twin.NodeID{}}
+	e := &Episodes{planner: p, intruder: intruder}
 	for i, in := range p.walkers.Draw(p.random(episodeStream), n) {
 		if walk, ok := p.walkers.Walk(in, intruder.style(i), nil); ok {
 			e.intrusions, e.walks = append(e.intrusions, in), append(e.walks, walk)
@@ -122,12 +121,7 @@ func (c *chase) follow(walk attack.Walk, known twin.NodeID, alertsLeft int) int 
 // beside counts the decoys at a node or one move from it, either way.
 func (c *chase) beside(n twin.NodeID) (count int) {
 	for _, d := range c.decoys {
-		if _, known := c.around[d]; !known {
-			w := c.planner.walkers
-			c.around[d] = slices.Concat(w.Neighbours(d, false), w.Neighbours(d, true), []twin.NodeID{d})
-			slices.Sort(c.around[d])
-		}
-		if has(c.around[d], n) {
+		if has(c.planner.around(d), n) {
 			count++
 		}
 	}

@@ -79,8 +79,9 @@ type contender struct {
 }
 
 func (p *placing) contenders(o decoy.Options) []contender {
-	ours := p.Dynamic(o)
-	return []contender{{"dynamic", "Plan, moved on alerts", ours}, {"static", "Plan, never moved", ours.Static()},
+	fixed := p.Dynamic(o).Static()
+	o.Anticipate = true
+	return []contender{{"dynamic", "Plan, moved on alerts", p.Dynamic(o)}, {"static", "Plan, never moved", fixed},
 		{"betweenness", "CVSS-weighted betweenness", p.Betweenness(o)}, {"shortest_path", "Shortest-path cover", p.ShortestPaths(o)},
 		{"random", "Random", p.Random(o.Budget)}}
 }
