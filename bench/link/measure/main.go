@@ -65,7 +65,7 @@ func main() {
 		query(must(link.Decode(must(os.ReadFile(model)))), p.Texts)
 		return
 	}
-	for _, epochs := range []int{10, 25, 50, 100, 200} {
+	for _, epochs := range []int{50, 100, 200, 400, 800} {
 		began := time.Now()
 		s := must(link.TransE(ctx, p.Train, epochs, 1))
 		fmt.Println(epochs, time.Since(began).Seconds(), s.Ranks(p.Test, slices.Concat(p.Train.All, p.Validation, p.Test)).MRR())

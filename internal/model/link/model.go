@@ -64,13 +64,20 @@ func (m *Model) Predict(cve *knowledge.Node) Prediction {
 	return Prediction{weaknesses, m.heads.Techniques.guess(hinted(d, m.heads.Weaknesses))}
 }
 
+// CTID mapped CVEs up to this year whether or not they were exploited. Since then it maps KEV, with other habits.
+const lastYearOfOldMappings = 2020
+
 // hinted returns the document with its likely weaknesses, which tell of its techniques. Far more CVEs have a weakness
 // than a technique, so this carries over what the many teach.
 func hinted(d *document, weaknesses *head) *document {
-	if weaknesses == nil {
-		return d
+	with := *d
+	if !d.Exploited.IsZero() || d.year() > lastYearOfOldMappings {
+		with.hints = []hint{{"since:KEV", 0.5}}
 	}
-	with, r := *d, weaknesses.ranker()
+	if weaknesses == nil {
+		return &with
+	}
+	r := weaknesses.ranker()
 	for l, share := range softmax(r.scores(d)) {
 		if share > 0.02 {
 			with.hints = append(with.hints, hint{"likely weakness: " + r.labels()[l], 0.5 * sqrt(share)})
