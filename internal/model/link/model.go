@@ -56,7 +56,8 @@ type Guess struct {
 // Prediction holds the likeliest links of one CVE, the likeliest first.
 type Prediction struct{ Weaknesses, Techniques []Guess }
 
-// Predict reads a CVE's description and, where it has them, its publisher, CVSS vector and year. It never reads its links.
+// Predict reads a CVE's description and, where it has them, its publisher, CVSS vector, year and place in KEV. It never
+// reads its links.
 // A description with no word that the model knows gets no guesses.
 func (m *Model) Predict(cve *knowledge.Node) Prediction {
 	d := stemmer{}.read(cve)
