@@ -82,6 +82,7 @@ func decoysCommand(a *app) *cobra.Command {
 			if q.Limits.Time <= 0 {
 				return usageError("give a --time-limit above zero, such as 30s")
 			}
+			q.KeepCount = !cmd.Flags().Changed("budget")
 			plan, err := askAtLength(a, cmd, q, (*workspace.Estate).Decoys)
 			if err != nil {
 				return err

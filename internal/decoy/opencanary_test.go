@@ -1,6 +1,7 @@
 package decoy_test
 
 import (
+	"crypto/tls"
 	"fmt"
 	"net"
 	"net/http"
@@ -18,6 +19,12 @@ import (
 )
 
 func TestOpenCanaryStartsAndLogsAVisit(t *testing.T) {
+	for scheme, port := range map[string]uint16{"http": 80, "https": 443} {
+		t.Run(scheme, func(t *testing.T) { visitOpenCanary(t, scheme, port) })
+	}
+}
+
+func visitOpenCanary(t *testing.T, scheme string, own uint16) {
 	bin, dir := filepath.Dir(testkit.Peer(t, "opencanaryd")), t.TempDir()
 	if _, err := os.Stat("/etc/opencanaryd/opencanary.conf"); err == nil {
 		t.Skip("OpenCanary would take this machine's own configuration, and listen beyond loopback")
@@ -28,8 +35,8 @@ func TestOpenCanaryStartsAndLogsAVisit(t *testing.T) {
 	}
 	port := free.Addr().(*net.TCPAddr).Port
 	free.Close()
-	thing := decoy.Thing{Type: decoy.Service, Label: "web02", Ports: []uint16{80}}
-	config, err := thing.OpenCanary(netip.MustParseAddr("127.0.0.1"), port-80)
+	thing := decoy.Thing{Type: decoy.Service, Label: "web02", Ports: []uint16{own}}
+	config, err := thing.OpenCanary(netip.MustParseAddr("127.0.0.1"), port-int(own))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -52,9 +59,10 @@ func TestOpenCanaryStartsAndLogsAVisit(t *testing.T) {
 		}
 	}
 	logged("Canary running")
-	for range 100 { // it says so just before it listens
+	client := http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}} // it signs its own certificate
+	for range 100 {                                                                                           // it says so just before it listens
 		var reply *http.Response
-		if reply, err = http.PostForm(fmt.Sprintf("http://127.0.0.1:%d/index.html", port), url.Values{"username": {"visitor"}, "password": {"x"}}); err == nil {
+		if reply, err = client.PostForm(fmt.Sprintf("%s://127.0.0.1:%d/index.html", scheme, port), url.Values{"username": {"visitor"}, "password": {"x"}}); err == nil {
 			reply.Body.Close()
 			break
 		}

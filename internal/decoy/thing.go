@@ -10,8 +10,10 @@ import (
 	"glacis/internal/twin"
 )
 
-// modules are OpenCanary's services that need no certificate and no other program, by their usual TCP port.
-var modules = map[uint16]string{21: "ftp", 22: "ssh", 23: "telnet", 80: "http", 1433: "mssql", 3306: "mysql", 3389: "rdp", 5900: "vnc", 6379: "redis"}
+// modules are OpenCanary's services that need no other program, by their usual TCP port. Its plain listener for
+// other ports is left out, because that ignores the address to listen on.
+var modules = map[uint16]string{21: "ftp", 22: "ssh", 23: "telnet", 80: "http", 443: "https",
+	1433: "mssql", 3306: "mysql", 3389: "rdp", 5900: "vnc", 6379: "redis"}
 
 // Action says in a sentence what to set up at the node with this name.
 func (t Thing) Action(place string) string {
@@ -73,7 +75,8 @@ func (t Thing) OpenCanary(address netip.Addr, offset int) ([]byte, error) {
 	}
 	settings := map[string]object{
 		"ftp": {"banner": "FTP server ready"}, "ssh": {"version": "SSH-2.0-OpenSSH_8.9p1", "key_path": "."}, "telnet": {"banner": ""},
-		"http": {"banner": "Apache/2.4.52", "skin": "basicLogin"}, "mssql": {"version": "2014"}, "mysql": {"banner": "5.7.42-log"}}
+		"http": {"banner": "Apache/2.4.52", "skin": "basicLogin"}, "mssql": {"version": "2014"}, "mysql": {"banner": "5.7.42-log"},
+		"https": {"skin": "basicLogin", "domain_name": t.Label, "certificate": "https.pem", "key": "https.key"}} // it makes both files
 	for _, port := range t.Ports {
 		module := modules[port]
 		config[module+".enabled"], config[module+".port"] = true, int(port)+offset

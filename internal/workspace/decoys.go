@@ -29,6 +29,8 @@ type DecoyQuestion struct {
 	Weights string
 	Expect  string   // the kind of intruder to plan for
 	Alerts  []string // oldest first
+	// KeepCount raises the budget to the number of deployed decoys, for when nobody has named one.
+	KeepCount bool
 }
 
 // NewDecoyQuestion returns the defaults. The budget and Δ are the paper's. No route is required, since that can only lower
@@ -56,6 +58,8 @@ type DecoyPlan struct {
 	Budget  int     `json:"budget"`
 	Weights string  `json:"weights"`
 	Decoys  []Decoy `json:"decoys"`
+	// Total counts the plan's decoys, of which Decoys may be only the first.
+	Total int `json:"total"`
 	// Dropped are the decoys that are deployed, or were planned before the alerts, and have no place in this plan.
 	Dropped []Decoy `json:"dropped"`
 	Alerts  []Node  `json:"alerts,omitempty"`
@@ -136,6 +140,9 @@ func (e *Estate) placing(ctx context.Context, q DecoyQuestion, progress Progress
 // Decoys returns where decoys should go. After alerts, it moves those that are deployed or, if none are, those that it
 // would have proposed.
 func (e *Estate) Decoys(ctx context.Context, q DecoyQuestion, progress Progress) (*DecoyPlan, error) {
+	if q.KeepCount {
+		q.Options.Budget = max(q.Options.Budget, len(e.deployed))
+	}
 	p, err := e.placing(ctx, q, progress)
 	if err != nil {
 		return nil, err
@@ -176,6 +183,7 @@ func (p *placing) decoyPlan() (*DecoyPlan, error) {
 	answer.Objective, answer.Gap = round(plan.Objective), round(plan.Gap)
 	answer.Required, answer.Missed = min(p.q.Required, len(plan.Routes)), plan.Missed
 	p.describePlan(answer, plan, before)
+	answer.Total = len(answer.Decoys)
 	for _, d := range before {
 		if !slices.ContainsFunc(answer.Decoys, d.samePlace) {
 			d.Share, d.Steps = 0, 0

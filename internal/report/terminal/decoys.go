@@ -38,7 +38,7 @@ func (s *Screen) decoyTable(p *workspace.DecoyPlan) {
 		}
 		s.Line("After %s at %s:", look.Count(len(names), "alert", "alerts"), strings.Join(names, ", then "))
 	}
-	s.Heading("%s %s of the routes to a target, by weight", look.Count(len(p.Decoys), "decoy intercepts", "decoys intercept"), look.Percent(p.Intercepted))
+	s.Heading("%s %s of the routes to a target, by weight", look.Count(p.Total, "decoy intercepts", "decoys intercept"), look.Percent(p.Intercepted))
 	if p.Gap > 0 {
 		s.Line("The solver was stopped. No plan is better by more than %s.", look.Percent(p.Gap))
 	} else {
@@ -59,6 +59,7 @@ func (s *Screen) decoyTable(p *workspace.DecoyPlan) {
 		rows = append(rows, []styled{sprint("%d", i+1), cyan("%s", look.Percent(d.Share)), sprint("%.1f", d.Steps), action})
 	}
 	s.table("rrr", rows)
+	s.more(p.Total, len(p.Decoys), " (--top 0 shows all)")
 }
 
 // KeptDecoys prints the decoys that a workspace knows of.
