@@ -111,7 +111,13 @@ func Join(releases []*Release) []*Release {
 			bySource[r.Source] = &Release{Edition: r.Edition}
 		}
 		all := bySource[r.Source]
-		switch newer := r.Supersedes(all.Edition) && (!all.Date.IsZero() || !r.Source.Whole() || r.Date.IsZero()); {
+		if both := Completed(all, r); both != nil {
+			*all = *both
+			continue
+		}
+		// A whole release with a date yields to one without, unless that is only an extract.
+		yields := all.Date.IsZero() && r.Source.Whole() && !r.Date.IsZero() && 2*(len(all.Entries)+all.Scores.Len()) >= len(r.Entries)+r.Scores.Len()
+		switch newer := r.Supersedes(all.Edition) && !yields; {
 		case newer && r.Source.Whole():
 			all.Edition, all.Entries, all.Scores = r.Edition, nil, r.Scores
 		case newer:

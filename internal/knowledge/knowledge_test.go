@@ -33,6 +33,8 @@ func TestRanges(t *testing.T) {
 		{Affected{From: "7.2-p2", To: "7.2-p2"}, []string{"7.2p2"}, []string{"7.2p1"}},
 		{Affected{From: "1.0.1", To: "1.0.1g", Before: true}, []string{"1.0.1f"}, []string{"1.0.1g", "1.0.1p"}},
 		{Affected{To: "8.0.3"}, []string{"8.0.3-0ubuntu0.20.04.1", "8.0.3-log", "5.7.9"}, []string{"8.0.4-log"}},
+		{Affected{From: "9.0.0-milestone1", To: "9.0.0-milestone1"}, []string{"9.0.0.M1", "9.0.0-M1"}, []string{"9.0.0.M10", "9.0.0"}},
+		{Affected{From: "9.0.0.M1", To: "9.0.30"}, []string{"9.0.0.M4", "9.0.0"}, []string{"8.5.1"}},
 		{Affected{}, nil, []string{"1.0"}},
 	} {
 		for _, v := range slices.Concat(c.in, c.out) {

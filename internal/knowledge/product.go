@@ -146,6 +146,16 @@ func ProductKeys(id string) [2]string {
 // Key is among the ProductKeys of each product that s may mean.
 func (s Software) Key() string { return key(strings.TrimPrefix(s.Name, productPrefix)) }
 
+// Readings returns s and, where its version is a bare number, also the product that has that number in its name: NVD
+// files "Windows Server 2019" both ways.
+func (s Software) Readings() []Software {
+	whole := Software{Name: s.Name + " " + s.Version}
+	if strings.Contains(s.Version, ".") || whole.Key() == s.Key() {
+		return []Software{s}
+	}
+	return []Software{s, whole}
+}
+
 // Products returns the products that a name may mean.
 func (g *Graph) Products(s Software) []NodeID {
 	g.named.Do(func() {
@@ -159,6 +169,9 @@ func (g *Graph) Products(s Software) []NodeID {
 			}
 		}
 	})
+	if s.Key() == keyPrefix { // some records name their product "-"
+		return nil
+	}
 	return g.byName[s.Key()]
 }
 

@@ -34,6 +34,26 @@ func (s Scores) Sorted() Scores {
 	return slices.Concat(records...)
 }
 
+// Completed returns what two releases of EPSS say together, if one is only an extract, such as the answer to a question
+// about a few CVEs; otherwise nil. The full list only grows, so a release of under half the other's size is no successor to it.
+func Completed(old, next *Release) *Release {
+	whole, newer, older := old, next, old
+	if !next.Supersedes(old.Edition) {
+		newer, older = old, next
+	}
+	if next.Scores.Len() > old.Scores.Len() {
+		whole = next
+	}
+	if least := min(old.Scores.Len(), next.Scores.Len()); whole == newer || least == 0 || 2*least >= whole.Scores.Len() {
+		return nil
+	}
+	records := slices.Collect(slices.Chunk([]byte(slices.Concat(newer.Scores, older.Scores)), scoreSize))
+	byCVE := func(a, b []byte) int { return bytes.Compare(a[:8], b[:8]) }
+	slices.SortStableFunc(records, byCVE)
+	records = slices.CompactFunc(records, func(a, b []byte) bool { return byCVE(a, b) == 0 })
+	return &Release{Edition: whole.Edition, Scores: slices.Concat(records...)}
+}
+
 // Len is how many CVEs have a score.
 func (s Scores) Len() int { return len(s) / scoreSize }
 

@@ -88,7 +88,11 @@ func versionParts(version string) []string {
 			for len(parts) > 1 && parts[len(parts)-1] == "" { // 1.0.0-rc1 is 1.0-rc1
 				parts = parts[:len(parts)-1]
 			}
-			parts = append(parts, version[start:i])
+			word := version[start:i]
+			if word == "m" && start > 0 && strings.Contains(".-", version[start-1:start]) && i < len(version) && classOf(version[i]) == digit {
+				word = "milestone" // Tomcat's 9.0.0.M1, as NVD spells it
+			}
+			parts = append(parts, word)
 		}
 	}
 	return parts

@@ -103,7 +103,17 @@ func (t *Tx) Learn(r *knowledge.Release) (changed int, err error) {
 	if err = errors.Join(err, t.exec(knowledgeSchema)); err != nil {
 		return 0, err
 	}
+	var both *knowledge.Release
+	arrived := r.Scores.Len()
+	if r.Source == knowledge.EPSS && h.Entries > 0 {
+		held, _ := t.Knowledge(Selection{}) // damaged scores are simply replaced
+		if i := slices.IndexFunc(held, func(old *knowledge.Release) bool { return old.Source == r.Source }); i >= 0 {
+			both = knowledge.Completed(held[i], r)
+		}
+	}
 	switch newer := r.Supersedes(h.Edition); {
+	case both != nil:
+		r, h.Edition, err = both, both.Edition, t.Forget(r.Source, "")
 	case r.Source.Whole() && (!newer || !r.Date.IsZero() && r.Date.Equal(h.Date) && len(r.Entries)+r.Scores.Len() == h.Entries):
 		return 0, nil
 	case r.Source.Whole():
@@ -116,7 +126,7 @@ func (t *Tx) Learn(r *knowledge.Release) (changed int, err error) {
 	}
 	if r.Source == knowledge.EPSS {
 		h.Entries = r.Scores.Len()
-		return h.Entries, errors.Join(t.exec(`INSERT INTO intel_scores VALUES (?)`, sealed(slices.Clip(r.Scores))), t.SetHolding(h))
+		return arrived, errors.Join(t.exec(`INSERT INTO intel_scores VALUES (?)`, sealed(slices.Clip(r.Scores))), t.SetHolding(h))
 	}
 	if changed, err = t.putEntries(r); err != nil {
 		return 0, err

@@ -107,10 +107,14 @@ func newChainer(tx *store.Tx, words string) (*chainer, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	keys := []string{id}
 	if !isID {
-		id = software.Key()
+		keys = nil
+		for _, s := range software.Readings() {
+			keys = append(keys, s.Key())
+		}
 	}
-	if c.g, err = around(tx, t, id); err != nil {
+	if c.g, err = around(tx, t, keys); err != nil {
 		return nil, err
 	}
 	infer(t, c.g)
@@ -127,13 +131,13 @@ func newChainer(tx *store.Tx, words string) (*chainer, error) {
 	return c, c.linkPredicted(tx)
 }
 
-// around builds the graph of the catalogues, the estate's CVEs, and the CVEs that an id or a product's key leads to.
-func around(tx *store.Tx, t *twin.Twin, id string) (*knowledge.Graph, error) {
+// around builds the graph of the catalogues, the estate's CVEs, and the CVEs that one id or a product's keys lead to.
+func around(tx *store.Tx, t *twin.Twin, keys []string) (*knowledge.Graph, error) {
 	releases, err := tx.Knowledge(store.Selection{Catalogues: true, NoScores: true})
 	if err != nil {
 		return nil, err
 	}
-	g, keys := knowledge.Build(releases...), []string{id}
+	g, id := knowledge.Build(releases...), keys[0]
 	if n, ok := g.Find(id); ok {
 		family := []knowledge.NodeID{g.Current(n)}
 		for _, r := range []knowledge.Relation{knowledge.Serves, knowledge.MitigatedBy, knowledge.ChildOf, knowledge.RevokedBy} {
@@ -177,8 +181,12 @@ func (c *chainer) aboutID(id string) error {
 
 func (c *chainer) aboutSoftware(s knowledge.Software) error {
 	var names []string
-	for _, n := range c.g.Products(s) {
-		names = append(names, c.g.Nodes[n].ID)
+	var matches []knowledge.Match
+	for _, reading := range s.Readings() {
+		for _, n := range c.g.Products(reading) {
+			names = append(names, c.g.Nodes[n].ID)
+		}
+		matches = append(matches, c.g.Matches(reading)...)
 	}
 	if len(names) == 0 {
 		return fmt.Errorf(`%q is not the id of a CVE, CWE, CAPEC or technique, and no imported CVE names such a product; `+
@@ -186,14 +194,19 @@ func (c *chainer) aboutSoftware(s knowledge.Software) error {
 	}
 	c.subject = Topic{ID: strings.TrimSpace(s.Name + " " + s.Version), Kind: knowledge.Product.String(), Sources: []string{},
 		Text: "Taken as " + strings.Join(names, ", ") + "."}
-	for _, m := range c.g.Matches(s) {
+	listed := map[knowledge.NodeID]bool{}
+	for _, m := range matches {
+		if listed[m.CVE] {
+			continue
+		}
+		listed[m.CVE] = true
 		cve := &c.g.Nodes[m.CVE]
 		c.link(TopicLink{From: c.subject.ID, To: cve.ID, Relation: "AffectedBy", Sources: []string{cve.Source.String()}, Note: m.String()})
 	}
 	if s.Version == "" {
 		return nil
 	}
-	unversioned := slices.DeleteFunc(c.g.Matches(knowledge.Software{Name: s.Name}), func(m knowledge.Match) bool { return !m.Unversioned() })
+	unversioned := slices.DeleteFunc(c.g.Matches(knowledge.Software{Name: s.Name}), func(m knowledge.Match) bool { return !m.Unversioned() || listed[m.CVE] })
 	if len(unversioned) > 0 {
 		c.warn("Left out, as they name the product but no version: %d of its CVEs, such as %s.", len(unversioned), c.g.Nodes[unversioned[0].CVE].ID)
 	}
