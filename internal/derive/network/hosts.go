@@ -192,7 +192,8 @@ func (d *derivation) stateWeakness(a *twin.Asset, w weakness, fixes []attack.Fix
 // namedInPatch is how many vulnerabilities a patch's action spells out.
 const namedInPatch = 3
 
-// patch makes the fix for all that gives control through one port, or through the system.
+// patch makes the fix for all that gives control through one port, or through the system. Ports with the same
+// vulnerabilities share it, as one update mends them all.
 func (d *derivation) patch(a *twin.Asset, port twin.Port, patched []int32) attack.FixID {
 	all := d.t.Network.Vulnerabilities
 	slices.SortFunc(patched, func(x, y int32) int { return cmp.Or(cmp.Compare(all[y].Score, all[x].Score), cmp.Compare(x, y)) })
@@ -211,10 +212,18 @@ func (d *derivation) patch(a *twin.Asset, port twin.Port, patched []int32) attac
 	}
 	what := strings.Join(named, ", ")
 	slices.Sort(names)
-	if more := len(slices.Compact(names)) - len(named); more > 0 {
+	names = slices.Compact(names)
+	if more := len(names) - len(named); more > 0 {
 		what += fmt.Sprintf(" and %d more", more)
 	}
-	if port != anyPort {
+	if d.patchesOf != a {
+		d.patchesOf, d.patches, d.patchNames = a, map[string]attack.FixID{}, map[string]bool{}
+	}
+	whole := strings.Join(names, " ")
+	if id, ok := d.patches[whole]; ok {
+		return id
+	}
+	if d.patchNames[what] {
 		what += " (" + port.String() + ")"
 	}
 	fix := attack.Fix{Remedy: d.b.Table.Remedy("patch-host"), What: unique.Make(what).Value(), Who: twin.None, Where: a.Node}
@@ -222,7 +231,10 @@ func (d *derivation) patch(a *twin.Asset, port twin.Port, patched []int32) attac
 		fix.Remedy, fix.Flags = d.b.Table.Remedy("patch-controller"), attack.Outage
 	}
 	if d.t.Nodes[a.Node].Kind == twin.Computer && a.Site != "" { // several sites may see it
-		return d.b.Fix(fix)
+		d.patches[whole] = d.b.Fix(fix)
+	} else {
+		d.patches[whole] = d.b.NewFix(fix)
 	}
-	return d.b.NewFix(fix)
+	d.patchNames[what] = true
+	return d.patches[whole]
 }

@@ -101,6 +101,10 @@ type derivation struct {
 	zoneState map[datalog.Term]attack.State
 	footholds map[twin.NodeID]attack.State // an ordinary account on a host where that may lead further
 	tally     tally
+
+	patchesOf  *twin.Asset             // the host at hand
+	patches    map[string]attack.FixID // its patches, by all that each mends
+	patchNames map[string]bool
 }
 
 // vocabulary is the predicates and constants of the embedded rules.
