@@ -54,7 +54,7 @@ func TestEveryField(t *testing.T) {
 	n := facts.Network
 	h, v := n.Hosts[0], n.Vulnerabilities[0]
 	got := fmt.Sprintln(h.Names, h.Interfaces[0].Address, h.Credentialed, h.Services, h.Findings, v.Title, v.CVEs, v.Vector, v.Score)
-	want := "[web.corp.example WEB] 10.0.0.5 true [{tcp/443 www } {tcp/22 ssh }] [{0 tcp/443 false 0} {1 ip-0/0 true 0}] " +
+	want := "[web.corp.example WEB] 10.0.0.5 true [{tcp/443 www  } {tcp/22 ssh  }] [{0 tcp/443 false 0} {1 ip-0/0 true 0}] " +
 		"Web < 2 [CVE-2024-0001 CVE-2024-0002] CVSS:3.0/AV:N/AC:L/PR:N/UI:N/S:U/C:H/I:H/A:H 9.8\n"
 	if got != want {
 		t.Errorf("got  %swant %s", got, want)

@@ -211,7 +211,7 @@ func roundTrip(t *testing.T, before *twin.Twin) {
 	}
 	facts := func(tw *twin.Twin) (nodes []twin.Node, edges []string) {
 		for _, n := range tw.Nodes {
-			n.Source, n.Props = 0, append([]twin.Prop{}, n.Props...)
+			n.Source, n.LogonSource, n.Props = 0, 0, append([]twin.Prop{}, n.Props...)
 			nodes = append(nodes, n)
 		}
 		for _, e := range tw.Edges {
