@@ -100,7 +100,7 @@ def imported(args: argparse.Namespace, work: Path, case: str) -> list[object]:
 
 
 def capture(args: argparse.Namespace, work: Path) -> None:
-    methods = ["dynamic", "static", "betweenness", "shortest_path", "random", "hindsight"]
+    methods = ["dynamic", "static", "betweenness", "betweenness_fixed", "shortest_path", "shortest_path_fixed", "random", "hindsight"]
     print("| Case | Intruder |", " | ".join(methods), "|")
     for case in ("tiered-240", "tiered-1000", "estate-1000-101", "estate-5000-102", "estate-20000-103"):
         glacis = imported(args, work, case)

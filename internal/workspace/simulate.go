@@ -115,7 +115,9 @@ func (p *placing) simulate(ctx context.Context, q SimulationQuestion, progress P
 	o := q.Options
 	o.Limits = simulationLimits
 	s := &Simulation{Budget: o.Budget, Weights: q.Weights, Intruder: q.Intruder, CaptureRate: map[string]float64{}, Warnings: p.notes}
-	contenders := p.contenders(o)
+	// A heuristic's moves can do it harm, so the plan has to beat it without them too.
+	contenders := append(p.contenders(o), contender{"betweenness_fixed", "Betweenness, never moved", p.Betweenness(o).Static()},
+		contender{"shortest_path_fixed", "Shortest paths, never moved", p.ShortestPaths(o).Static()})
 	if len(p.current) > 0 {
 		contenders = append(contenders, contender{"deployed", "Deployed, never moved", decoy.Fixed(p.current)})
 	}
