@@ -16,7 +16,7 @@ func (c *decoder) directoryField(key []byte) bool {
 		c.saw(twin.Links, c.node.Known&twin.BlocksInheritance != 0)
 	case "aces":
 		// Every object has an owner, so an empty list is one that could not be read.
-		c.saw(twin.ACL, c.items(func() { c.accessEntry(twin.ACL) }) > 0)
+		c.saw(twin.ACL, c.accessList())
 	case "isdeleted":
 		if c.truth() {
 			c.node.Flags |= twin.Deleted

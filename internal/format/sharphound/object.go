@@ -18,9 +18,10 @@ const self twin.NodeID = -2
 // decoder turns objects into facts. Reading stops at the first error, which the methods leave in err.
 type decoder struct {
 	*twin.Facts
-	sids sidCache
-	d    *jx.Decoder
-	err  error
+	lists accessLists
+	sids  sidCache
+	d     *jx.Decoder
+	err   error
 
 	node      twin.Node // the object being read
 	described []twin.NodeID
