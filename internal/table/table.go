@@ -150,9 +150,6 @@ func firstFilled(row []string) int {
 	return slices.IndexFunc(row, func(cell string) bool { return strings.TrimSpace(cell) != "" })
 }
 
-// Err returns the error that ended the rows, if any. Read returns it too.
-func (t *Table) Err() error { return t.err }
-
 // Line returns the line of the file, or the row of the sheet, on which the current row starts.
 func (t *Table) Line() int { return t.line }
 

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/text/width"
+
 	"glacis/internal/twin"
 )
 
@@ -142,7 +144,7 @@ func AddCVEs(v *twin.Vulnerability, text string) {
 // Score reads a CVSS score, and gives 0 for anything else. A spreadsheet may have changed the decimal point to a
 // comma, or dropped it: no score is above 10, so 98 was 9.8.
 func Score(text string) float64 {
-	score, err := strconv.ParseFloat(strings.Replace(strings.TrimSpace(text), ",", ".", 1), 64)
+	score, err := strconv.ParseFloat(strings.Replace(strings.TrimSpace(width.Fold.String(text)), ",", ".", 1), 64)
 	if err != nil || !(score > 0 && score <= 100) {
 		return 0
 	}
