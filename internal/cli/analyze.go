@@ -40,7 +40,7 @@ Without files it analyses the workspace, and the report then shows the trend ove
 }
 
 func analysisFlags(cmd *cobra.Command, q *workspace.Question, out *files, report string) {
-	topFlag(cmd, &q.Top, defaultTop, "paths")
+	topFlag(cmd, &q.Top, workspace.DefaultTop, "paths")
 	budgetFlag(cmd, &q.Budget)
 	rangeFlag(cmd, &q.Decoys, "decoys", 0, mostDecoys, "also place this `number` of decoys, and try them on simulated intruders")
 	out.report = report

@@ -34,7 +34,7 @@ const (
 
 // commands are the top-level commands, each made by a function in a file of its own.
 var commands = []func(*app) *cobra.Command{
-	demoCommand, analyzeCommand, importCommand, statusCommand, pathsCommand, fixesCommand, whatifCommand, findingsCommand,
+	demoCommand, analyzeCommand, importCommand, statusCommand, pathsCommand, fixesCommand, whatifCommand, acceptCommand, findingsCommand,
 	impactCommand, originCommand, diffCommand, removeCommand, exportCommand, generateCommand,
 	decoysCommand, simulateCommand,
 	intelCommand, trainCommand, evalCommand,

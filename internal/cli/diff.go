@@ -19,7 +19,7 @@ func diffCommand(a *app) *cobra.Command {
 	}
 	cmd.Flags().IntVar(&since, "since", 0, "`number` of the earlier import (default: the one before the later)")
 	cmd.Flags().IntVar(&until, "until", 0, "`number` of the later import (default: the latest)")
-	topFlag(cmd, &top, defaultTop, "paths of each sort")
+	topFlag(cmd, &top, workspace.DefaultTop, "paths of each sort")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		done := busy("Comparing")
 		d, err := workspace.Compare(cmd.Context(), since, until, top, a.options)

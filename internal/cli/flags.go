@@ -14,12 +14,6 @@ import (
 	"glacis/internal/workspace"
 )
 
-const (
-	defaultTop    = 10
-	defaultBudget = 10
-	mostBudget    = 1000
-)
-
 // checked is a flag whose text is checked as it is parsed, so that a bad value is a usage error.
 type checked struct {
 	text string
@@ -49,10 +43,10 @@ func topFlag(cmd *cobra.Command, top *int, usual int, what string) {
 }
 
 func budgetFlag(cmd *cobra.Command, budget *float64) {
-	*budget = defaultBudget
-	cmd.Flags().Var(&checked{strconv.Itoa(defaultBudget), func(text string) (err error) {
-		if *budget, err = strconv.ParseFloat(text, 64); err != nil || !(0 <= *budget && *budget <= mostBudget) {
-			return fmt.Errorf("give a number from 0 to %d", mostBudget)
+	*budget = workspace.DefaultBudget
+	cmd.Flags().Var(&checked{strconv.Itoa(workspace.DefaultBudget), func(text string) (err error) {
+		if *budget, err = strconv.ParseFloat(text, 64); err != nil || !(0 <= *budget && *budget <= workspace.MostBudget) {
+			return fmt.Errorf("give a number from 0 to %d", workspace.MostBudget)
 		}
 		return nil
 	}}, "budget", "total `cost` of the fixes; each costs 1 unless the site file says otherwise")

@@ -29,7 +29,7 @@ func originCommand(a *app) *cobra.Command {
 
 func (a *app) ranking(cmd *cobra.Command, q *workspace.Question, node *string,
 	question func(*workspace.Estate, workspace.Question) (*workspace.Ranking, error), show func(*terminal.Screen, *workspace.Ranking)) *cobra.Command {
-	topFlag(cmd, &q.Top, 2*defaultTop, "nodes")
+	topFlag(cmd, &q.Top, 2*workspace.DefaultTop, "nodes")
 	a.rankFlag(cmd)
 	cmd.Args = cobra.ExactArgs(1)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

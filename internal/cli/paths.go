@@ -21,7 +21,7 @@ func pathsCommand(a *app) *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	endsFlags(cmd, &q)
-	topFlag(cmd, &q.Top, defaultTop, "paths")
+	topFlag(cmd, &q.Top, workspace.DefaultTop, "paths")
 	out.pathFlags(cmd)
 	a.rankFlag(cmd)
 	cmd.Flags().StringVar(&chart, "chart", "", "draw what the model went by for the first path in this SVG `file`")

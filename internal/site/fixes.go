@@ -56,7 +56,7 @@ func (f *File) Prices(table *attack.Table, now time.Time) (p Prices, err error) 
 	}
 	for _, a := range f.Accepted {
 		a.Value.Fix = strings.ToLower(a.Value.Fix)
-		last, ok := parseDate(a.Value.Expires)
+		last, ok := ParseDate(a.Value.Expires)
 		a.Value.Expires = last.Format(time.DateOnly)
 		switch {
 		case !fixID.MatchString(a.Value.Fix):
@@ -74,8 +74,8 @@ func (f *File) Prices(table *attack.Table, now time.Time) (p Prices, err error) 
 	return p, nil
 }
 
-// parseDate takes only spellings in which day and month cannot be mistaken for each other.
-func parseDate(text string) (time.Time, bool) {
+// ParseDate takes only spellings in which day and month cannot be mistaken for each other.
+func ParseDate(text string) (time.Time, bool) {
 	for _, layout := range []string{"2006-1-2", "2006/1/2", "2006.1.2", time.RFC3339, "2 Jan 2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006"} {
 		if t, err := time.Parse(layout, strings.TrimSpace(text)); err == nil {
 			return t, true

@@ -55,19 +55,19 @@ func (t *Twin) matches(key string) []NodeID {
 	}
 	account = strings.TrimSuffix(account, "$")
 	var byID, byName, byShortName []NodeID
-	for i := range t.Nodes {
+	for i := range t.candidates(key, account) {
 		n := &t.Nodes[i]
 		switch {
 		case n.Is(Deleted):
 		case strings.EqualFold(n.ID, key):
-			byID = append(byID, NodeID(i))
+			byID = append(byID, i)
 		case strings.EqualFold(n.Name, key) && key != "":
-			byName = append(byName, NodeID(i))
+			byName = append(byName, i)
 		case slices.ContainsFunc(n.List(AliasProp), func(alias string) bool { return strings.EqualFold(alias, key) }):
-			byName = append(byName, NodeID(i))
+			byName = append(byName, i)
 		case account != "" && strings.EqualFold(strings.TrimSuffix(n.ShortName(), "$"), account) &&
 			(domain == "" || n.Domain == domain || strings.HasPrefix(n.Domain, domain+".")):
-			byShortName = append(byShortName, NodeID(i))
+			byShortName = append(byShortName, i)
 		}
 	}
 	if len(byID) > 0 {

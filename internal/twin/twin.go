@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // Twin is everything known about an estate. It is read-only once merged.
@@ -18,6 +19,8 @@ type Twin struct {
 
 	indexOnce sync.Once
 	inAt      []int32
+	namesOnce sync.Once
+	names     atomic.Pointer[names]
 }
 
 // In returns the edges that point to n, and the position of the first of them in Edges.

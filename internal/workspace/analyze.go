@@ -43,7 +43,13 @@ type Status struct {
 
 // Status returns what is known, and what is missing.
 func (e *Estate) Status() *Status {
-	s := &Status{Summary: e.summary(e.scenario, e.scenario.Assess()), Nodes: e.nodeCounts(), Steps: e.scenario.Counts(), Sources: e.sources()}
+	s, _ := recall(e, "status", nil, func() (*Status, error) { return e.status(), nil })
+	return s
+}
+
+func (e *Estate) status() *Status {
+	whole, _ := e.Summary(Question{}) // only a name can be wrong
+	s := &Status{Summary: *whole, Nodes: e.nodeCounts(), Steps: e.scenario.Counts(), Sources: e.sources()}
 	s.Models = e.modelNotes()
 	for i := range e.twin.Nodes {
 		if !e.twin.Nodes[i].Is(twin.Described | twin.Deleted) {

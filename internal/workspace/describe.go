@@ -1,7 +1,7 @@
 package workspace
 
 import (
-	"encoding/hex"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -102,18 +102,26 @@ func (e *Estate) paths(found []attack.Path) []Path {
 	return paths
 }
 
-// idOf makes an id from what a thing is about, so that it is the same after every import.
-func idOf(parts ...string) string {
+// idNumber is the 40 bits of an id. It is made from what a thing is about, so that it is the same after every import.
+type idNumber uint64
+
+func (n idNumber) String() string { return fmt.Sprintf("f-%010x", uint64(n)) }
+
+func numberOf(parts ...string) idNumber {
 	var d xxhash.Digest
 	d.Reset()
 	for _, p := range parts {
 		_, _ = d.WriteString(p)
 		_, _ = d.WriteString("\x00")
 	}
-	return "f-" + hex.EncodeToString(d.Sum(make([]byte, 0, 8))[:5])
+	return idNumber(d.Sum64() >> 24)
 }
 
-func (e *Estate) fixID(id attack.FixID) string {
+func idOf(parts ...string) string { return numberOf(parts...).String() }
+
+func (e *Estate) fixID(id attack.FixID) string { return e.fixNumber(id).String() }
+
+func (e *Estate) fixNumber(id attack.FixID) idNumber {
 	f := &e.scenario.Fixes[id]
 	nodeID := func(n twin.NodeID) string {
 		if n == twin.None {
@@ -121,7 +129,15 @@ func (e *Estate) fixID(id attack.FixID) string {
 		}
 		return e.twin.Nodes[n].ID
 	}
-	return idOf(e.scenario.Table.Remedies[f.Remedy].Name, nodeID(f.Who), nodeID(f.Where), f.What)
+	return numberOf(e.scenario.Table.Remedies[f.Remedy].Name, nodeID(f.Who), nodeID(f.Where), f.What)
+}
+
+func (e *Estate) numberFixes() []idNumber {
+	numbers := make([]idNumber, len(e.scenario.Fixes))
+	for f := range numbers {
+		numbers[f] = e.fixNumber(attack.FixID(f))
+	}
+	return numbers
 }
 
 func (e *Estate) wording(f *attack.Fix) *strings.Replacer {

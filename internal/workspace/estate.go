@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"glacis/internal/attack"
@@ -56,6 +57,9 @@ type Estate struct {
 	briefing  *briefing
 	models    modelFiles
 	ranker    *ranker // nil without a model
+
+	memo       memo
+	fixNumbers func() []idNumber
 }
 
 // Read analyses files and stores nothing.
@@ -150,7 +154,9 @@ func (o Options) derive(ctx context.Context, t *twin.Twin, siteFile *site.File, 
 	}
 	e, err := derive(t, siteFile, known)
 	if err == nil {
+		accepted, _ := o.accepted(ctx) // without them, more fixes are proposed and no fewer
 		e.deployed, e.dir = deployed, o.Dir
+		e.useAccepted(accepted)
 	}
 	return e, err
 }
@@ -158,6 +164,7 @@ func (o Options) derive(ctx context.Context, t *twin.Twin, siteFile *site.File, 
 // derive builds the one attack graph from all that the twin knows.
 func derive(t *twin.Twin, siteFile *site.File, known *briefing) (*Estate, error) {
 	e := &Estate{twin: t, briefing: known, site: siteFile, isTarget: map[twin.NodeID]bool{}}
+	e.fixNumbers = sync.OnceValue(e.numberFixes)
 	table, declared, err := siteFile.Table(t)
 	if err != nil {
 		return nil, err
@@ -210,6 +217,13 @@ func deriveNetwork(b *attack.Builder, t *twin.Twin, siteFile *site.File, known *
 
 // Warnings say what was not collected or not understood, and so where paths may be missing.
 func (e *Estate) Warnings() []string { return append([]string{}, e.warnings...) }
+
+// What a question gets unless the user says otherwise, and the largest budget.
+const (
+	DefaultTop    = 10
+	DefaultBudget = 10
+	MostBudget    = 1000
+)
 
 // Question narrows and sizes an answer. The zero value asks about all entries and targets, for all results.
 type Question struct {

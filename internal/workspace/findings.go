@@ -22,6 +22,12 @@ const PasswordFinding = "ExposedPassword"
 
 // Findings returns the first q.Top findings.
 func (e *Estate) Findings(q Question) *Findings {
+	found, _ := recall(e, "findings", nil, func() (*Findings, error) { return e.allFindings(), nil })
+	found.Findings = shortlist(found.Findings, q.Top)
+	return found
+}
+
+func (e *Estate) allFindings() *Findings {
 	s := e.scenario
 	var accounts []attack.State
 	for _, entry := range s.Entries {
@@ -54,7 +60,7 @@ func (e *Estate) Findings(q Question) *Findings {
 	for i := range all {
 		all[i].ExposedShare = round(float64(all[i].Exposed) / float64(max(1, len(accounts))))
 	}
-	return &Findings{Findings: shortlist(all, q.Top), Total: len(all), Accounts: len(accounts), Warnings: e.Warnings()}
+	return &Findings{Findings: all, Total: len(all), Accounts: len(accounts), Warnings: e.Warnings()}
 }
 
 func (e *Estate) crossing(f finding.Finding) Finding {

@@ -1,10 +1,8 @@
 package workspace
 
 import (
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"glacis/internal/attack"
 	"glacis/internal/fix"
@@ -13,13 +11,17 @@ import (
 
 // Fixes returns the set of fixes that lowers the risk most within q.Budget.
 func (e *Estate) Fixes(q Question) (*Plan, error) {
-	s, err := e.scenarioFor(q)
-	if err != nil {
-		return nil, err
+	plan, err := recall(e, "fixes", Question{From: q.From, To: q.To, Budget: q.Budget}, func() (*Plan, error) {
+		s, err := e.scenarioFor(q)
+		if err != nil {
+			return nil, err
+		}
+		return new(e.bestPlan(s, q.Budget)), nil
+	})
+	if err == nil {
+		plan.Fixes = first(plan.Fixes, q.Top)
 	}
-	plan := e.bestPlan(s, q.Budget)
-	plan.Fixes = first(plan.Fixes, q.Top)
-	return &plan, nil
+	return plan, err
 }
 
 func (e *Estate) bestPlan(s *attack.Scenario, budget float64) Plan {
@@ -34,16 +36,9 @@ func (e *Estate) WhatIf(ids []string, q Question) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	ids = strings.FieldsFunc(strings.ToLower(strings.Join(ids, ",")), func(r rune) bool { return r == ',' || r == ' ' })
-	var fixes []attack.FixID
-	found := e.findFixes(ids)
-	for _, id := range ids {
-		if len(found[id]) == 0 {
-			return nil, fmt.Errorf(`no fix has the id %q; "glacis fixes", "findings" and "paths" show the ids`, id)
-		}
-		if !slices.Contains(fixes, found[id][0]) {
-			fixes = append(fixes, found[id]...)
-		}
+	fixes, err := e.fixesNamed(ids)
+	if err != nil {
+		return nil, err
 	}
 	return new(e.plan(s, fixes)), nil
 }

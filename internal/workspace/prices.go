@@ -6,6 +6,8 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"glacis/internal/attack"
@@ -36,17 +38,37 @@ func (p *prices) nominal(f *attack.Fix, id attack.FixID) float64 {
 
 // findFixes returns the fixes that have any of these ids.
 func (e *Estate) findFixes(ids []string) map[string][]attack.FixID {
-	found := make(map[string][]attack.FixID, len(ids))
+	found, wanted := make(map[string][]attack.FixID, len(ids)), make(map[idNumber]string, len(ids))
+	var maybe [1 << 12]bool // most fixes are turned away here, without a look at the map
 	for _, id := range ids {
-		found[id] = nil
+		if n, err := strconv.ParseUint(strings.TrimPrefix(id, "f-"), 16, 40); err == nil && idNumber(n).String() == id {
+			wanted[idNumber(n)], maybe[n%uint64(len(maybe))] = id, true
+		}
 	}
-	for f := attack.FixID(0); int(f) < len(e.scenario.Fixes) && len(ids) > 0; f++ {
-		id := e.fixID(f)
-		if known, wanted := found[id]; wanted {
-			found[id] = append(known, f)
+	if len(wanted) == 0 {
+		return found
+	}
+	for f, n := range e.fixNumbers() {
+		if maybe[n%idNumber(len(maybe))] && wanted[n] != "" {
+			found[wanted[n]] = append(found[wanted[n]], attack.FixID(f))
 		}
 	}
 	return found
+}
+
+// fixesNamed returns the distinct fixes with these ids, which may be given as lists.
+func (e *Estate) fixesNamed(ids []string) (fixes []attack.FixID, err error) {
+	ids = strings.FieldsFunc(strings.ToLower(strings.Join(ids, ",")), func(r rune) bool { return r == ',' || r == ' ' })
+	found := e.findFixes(ids)
+	for _, id := range ids {
+		if len(found[id]) == 0 {
+			return nil, fmt.Errorf(`no fix has the id %q; "glacis fixes", "findings" and "paths" show the ids`, id)
+		}
+		if !slices.Contains(fixes, found[id][0]) {
+			fixes = append(fixes, found[id]...)
+		}
+	}
+	return fixes, nil
 }
 
 // readPrices applies the site file. An id that no fix has is no error there, since the fix may have been made.
@@ -83,7 +105,7 @@ func (e *Estate) readPrices() error {
 		}
 	}
 	for _, a := range given.Expired {
-		e.warnings = append(e.warnings, fmt.Sprintf("The acceptance of %s by %s expired on %s, so the fix may be proposed again.", a.Value.Fix, a.Value.Owner, a.Value.Expires))
+		e.warnings = append(e.warnings, expired(a.Value.Fix, a.Value.Owner, a.Value.Expires))
 	}
 	return nil
 }

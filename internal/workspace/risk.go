@@ -11,11 +11,13 @@ import (
 
 // Summary returns the risk, with each target's worst path.
 func (e *Estate) Summary(q Question) (*Summary, error) {
-	s, err := e.scenarioFor(q)
-	if err != nil {
-		return nil, err
-	}
-	return new(e.summary(s, s.Assess())), nil
+	return recall(e, "summary", Question{From: q.From, To: q.To}, func() (*Summary, error) {
+		s, err := e.scenarioFor(q)
+		if err != nil {
+			return nil, err
+		}
+		return new(e.summary(s, s.Assess())), nil
+	})
 }
 
 // riskOf is nil where nothing can be said: without an entry or an assessed target, 0 would pass for safety.
@@ -151,6 +153,13 @@ type Paths struct {
 
 // Paths returns the likeliest paths.
 func (e *Estate) Paths(q Question) (*Paths, error) {
+	if q.From != "" || q.Top == 0 { // quick or bulky
+		return e.findPaths(q)
+	}
+	return recall(e, "paths", Question{To: q.To, Top: q.Top, Explain: q.Explain}, func() (*Paths, error) { return e.findPaths(q) })
+}
+
+func (e *Estate) findPaths(q Question) (*Paths, error) {
 	s, err := e.scenarioFor(q)
 	if err != nil {
 		return nil, err

@@ -71,3 +71,11 @@ func some(nodes []workspace.Node, total int) string {
 	}
 	return strings.Join(names, ", ")
 }
+
+// Accepted confirms an acceptance.
+func (s *Screen) Accepted(a *workspace.Acceptance) {
+	s.Line("Not proposed until after %s, since %s accepts the risk: %s", a.Expires, a.Owner, a.Action)
+}
+
+// Withdrawn confirms that an acceptance was taken back.
+func (s *Screen) Withdrawn(id string) { s.Line("The fix %s may be proposed again.", id) }
