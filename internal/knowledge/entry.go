@@ -34,10 +34,12 @@ type Detail struct {
 	Text      string     `json:"text,omitzero"` // the description, in English if there is one
 	Published time.Time  `json:"published,omitzero"`
 	Assigner  string     `json:"assigner,omitzero"` // of a CVE
-	Level     string     `json:"level,omitzero"`    // of a CWE or CAPEC: Pillar, Class, Base, Variant, Category, View, Meta...
+	Level     string     `json:"level,omitzero"`    // of a CWE or CAPEC: Pillar, Class, Base, Variant, Category, View, Meta...; of a countermeasure, its tactic
 	Usage     string     `json:"usage,omitzero"`    // of a CWE in mapping: Allowed, Allowed-with-Review, Discouraged, Prohibited
 	Advice    []string   `json:"advice,omitempty"`  // mitigations that have no id
 	Affected  []Affected `json:"affected,omitempty"`
+	Order     int        `json:"order,omitzero"`    // of a tactic in its matrix, from 1
+	Aliases   []string   `json:"aliases,omitempty"` // of a group, tool or campaign
 }
 
 // Claim is a link from an entry's id.
@@ -87,7 +89,20 @@ type Edition struct {
 	Source  Source    `json:"source"`
 	Version string    `json:"version,omitzero"`
 	Date    time.Time `json:"date,omitzero"` // of the release, or of its newest entry; zero if the file does not say
+	// Reading is the Source.Reading of the Glacis that read it.
+	Reading int `json:"reading,omitzero"`
 }
+
+// Reading counts how often the reader of a source has learned to take more from the same file.
+func (s Source) Reading() int {
+	if s.IsAttack() {
+		return 1
+	}
+	return 0
+}
+
+// Incomplete reports whether reading the same file again would add to what is held.
+func (e Edition) Incomplete() bool { return e.Reading < e.Source.Reading() }
 
 // Release is what one file says. It may be a part of its source, as a year of NVD is.
 type Release struct {
@@ -101,12 +116,15 @@ func (s Source) Whole() bool { return s == KEV || s == EPSS }
 
 // Supersedes reports whether e is to be preferred to an edition that came before it. One without a date is taken to
 // be as new as its arrival.
-func (e Edition) Supersedes(old Edition) bool { return e.Date.IsZero() || !e.Date.Before(old.Date) }
+func (e Edition) Supersedes(old Edition) bool {
+	return e.Date.IsZero() || cmp.Or(e.Date.Compare(old.Date), e.Reading-old.Reading) >= 0
+}
 
 // Join returns one release for each source, in their order, with the newest entry for each id, sorted by id.
 func Join(releases []*Release) []*Release {
 	var bySource [Sources]*Release
-	for _, r := range releases {
+	// Of two readings of one file, the fuller must come later.
+	for _, r := range slices.SortedStableFunc(slices.Values(releases), func(a, b *Release) int { return a.Reading - b.Reading }) {
 		if bySource[r.Source] == nil {
 			bySource[r.Source] = &Release{Edition: r.Edition}
 		}

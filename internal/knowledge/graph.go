@@ -51,13 +51,16 @@ func Build(releases ...*Release) *Graph {
 		size = max(size, len(r.Entries))
 	}
 	g := &Graph{ids: make(map[string]NodeID, size), Nodes: make([]Node, 0, size)}
-	successor := map[string]string{}
+	successor := numberedComponents(releases)
 	for _, r := range releases {
 		if r.Source == EPSS {
 			g.Scores = r.Scores
 		}
 		for i := range r.Entries {
 			e := &r.Entries[i]
+			if strings.HasPrefix(e.ID, componentPrefix) && successor[e.ID] != "" {
+				continue
+			}
 			n := g.add(e.ID)
 			g.Nodes[n].merge(e)
 			for _, c := range e.Claims {
@@ -114,7 +117,10 @@ func (n *Node) merge(e *Entry) {
 	if len(n.Affected) == 0 {
 		n.Affected, n.Source = e.Affected, e.Source
 	}
-	n.Advice = append(n.Advice, e.Advice...)
+	if len(n.Aliases) == 0 {
+		n.Aliases = e.Aliases
+	}
+	n.Order, n.Advice = cmp.Or(n.Order, e.Order), append(n.Advice, e.Advice...)
 }
 
 func firstTime(a, b time.Time) time.Time {

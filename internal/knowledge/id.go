@@ -19,16 +19,27 @@ const (
 	Tactic                 // TA0001
 	Mitigation             // M1051
 	Report                 // report:name
+
+	// The rest of ATT&CK, and what others have published about its techniques.
+	Group          // G0034
+	Tool           // S0603; ATT&CK's software, be it malware or not
+	Campaign       // C0028
+	AssetType      // A0003
+	DataComponent  // DC0032; before ATT&CK 18 gave them ids, data:process-creation
+	Analytic       // DET0903, CAR-2013-08-001: an indicator that describes behaviour
+	Countermeasure // D3-NTF
 )
 
 // The beginnings of the ids that no publisher gives.
 const (
-	productPrefix = "cpe:"
-	ReportPrefix  = "report:"
+	productPrefix   = "cpe:"
+	componentPrefix = "data:"
+	ReportPrefix    = "report:"
 )
 
 func (k Kind) String() string {
-	return [...]string{"Product", "CVE", "CWE", "CAPEC", "Technique", "Tactic", "Mitigation", "Report"}[k]
+	return [...]string{"Product", "CVE", "CWE", "CAPEC", "Technique", "Tactic", "Mitigation", "Report",
+		"Group", "Tool", "Campaign", "AssetType", "DataComponent", "Analytic", "Countermeasure"}[k]
 }
 
 // KindOf returns the kind of a well-formed id.
@@ -36,7 +47,9 @@ func KindOf(id string) Kind {
 	for _, p := range [...]struct {
 		prefix string
 		kind   Kind
-	}{{"CVE-", CVE}, {"CWE-", Weakness}, {"CAPEC-", Pattern}, {"TA", Tactic}, {"T", Technique}, {"M", Mitigation}, {ReportPrefix, Report}} {
+	}{{"CVE-", CVE}, {"CWE-", Weakness}, {"CAPEC-", Pattern}, {"TA", Tactic}, {"T", Technique}, {"M", Mitigation}, {ReportPrefix, Report},
+		{"CAR-", Analytic}, {"DET", Analytic}, {"DC", DataComponent}, {componentPrefix, DataComponent}, {"D3-", Countermeasure},
+		{"G", Group}, {"S", Tool}, {"C", Campaign}, {"A", AssetType}} {
 		if strings.HasPrefix(id, p.prefix) {
 			return p.kind
 		}
@@ -51,6 +64,8 @@ var (
 	idPattern = `(CVE)` + dash + `(\d{4})` + dash + `(\d{4,19})|(CWE|CAPEC)` + dash + `0*(\d{1,5})|(TA|T|M)(\d{4})(?:[./](\d{3}))?`
 	wholeID   = lazyRegexp(`^(?i:` + idPattern + `)$`)
 	idInText  = lazyRegexp(`\b(?i:` + idPattern + `)\b`)
+	// These are too like the names of products to be looked for in a text.
+	otherID = lazyRegexp(`^(?:(?:[GSCA]|DC|DET)\d{4}|CAR-\d{4}-\d\d-\d{3}|D3-[A-Z]{1,12})$`)
 )
 
 // ParseID returns the publisher's spelling of an id that is written in any letter case or with other dashes.
@@ -58,11 +73,17 @@ func ParseID(text string) (id string, ok bool) {
 	if _, ok := cveNumber(text); ok {
 		return text, true
 	}
-	m := wholeID().FindStringSubmatch(strings.TrimSpace(text))
-	if m == nil {
-		return "", false
+	text = strings.TrimSpace(text)
+	if m := wholeID().FindStringSubmatch(text); m != nil {
+		return spell(m), true
 	}
-	return spell(m), true
+	if upper := strings.ToUpper(text); otherID().MatchString(upper) {
+		return upper, true
+	}
+	if name, ok := strings.CutPrefix(text, componentPrefix); ok && name != "" {
+		return ComponentID(name), true
+	}
+	return "", false
 }
 
 // FindIDs returns the distinct ids in a text, in the order of their first mention.
@@ -123,4 +144,9 @@ func lazyRegexp(pattern string) func() *regexp.Regexp {
 // ReportID returns the id of the threat report with this name.
 func ReportID(name string) string {
 	return ReportPrefix + strings.TrimPrefix(strings.ToLower(strings.Join(strings.Fields(name), "-")), ReportPrefix)
+}
+
+// ComponentID returns the id of a data component that ATT&CK names but does not number.
+func ComponentID(name string) string {
+	return componentPrefix + strings.ToLower(strings.Join(strings.Fields(name), "-"))
 }

@@ -25,6 +25,14 @@ const (
 	RevokedBy                     // technique → its successor
 	Affects                       // CVE → product
 	Mentions                      // report → CVE or technique
+	Uses                          // group, campaign or tool → technique; group or campaign → tool
+	AttributedTo                  // campaign → group
+	AimsAt                        // technique → asset type; ATT&CK's "targets"
+	SeenIn                        // technique → data component, in every version of ATT&CK
+	Detects                       // analytic → technique
+	Reads                         // analytic → data component
+	Counters                      // countermeasure → technique
+	Implements                    // countermeasure → mitigation; analytic → countermeasure
 
 	// Relations is how many there are.
 	Relations = int(iota)
@@ -33,7 +41,7 @@ const (
 func (r Relation) String() string {
 	return [Relations]string{"BelongsTo", "ExploitedBy", "Exploits", "AttackOf", "Targets", "CorrespondsTo", "RelatesTo", "ChildOf",
 		"ParentOf", "CanPrecede", "CanFollow", "PeerOf", "Semantic", "HasMember", "Requires", "Serves", "MitigatedBy", "RevokedBy",
-		"Affects", "Mentions"}[r]
+		"Affects", "Mentions", "Uses", "AttributedTo", "AimsAt", "SeenIn", "Detects", "Reads", "Counters", "Implements"}[r]
 }
 
 // Inverse returns the relation that says the same from the other end, if it has a name.
@@ -90,6 +98,8 @@ const (
 	CTIDMobile // the same to ATT&CK Mobile
 	CTID2021   // attack_to_cve
 	Reports
+	CAR
+	D3FEND
 
 	// Sources is how many there are.
 	Sources = int(iota)
@@ -97,7 +107,7 @@ const (
 
 func (s Source) String() string {
 	return [Sources]string{"NVD", "CVE List", "CWE", "CAPEC", "ATT&CK Enterprise", "ATT&CK ICS", "ATT&CK Mobile", "CVE descriptions",
-		"KEV", "EPSS", "CTID KEV mappings", "CTID KEV mappings (Mobile)", "CTID 2021 mappings", "Threat reports"}[s]
+		"KEV", "EPSS", "CTID KEV mappings", "CTID KEV mappings (Mobile)", "CTID 2021 mappings", "Threat reports", "CAR", "D3FEND"}[s]
 }
 
 // SourceSet is a set of sources.

@@ -104,6 +104,7 @@ func (t *Tx) Learn(r *knowledge.Release) (changed int, err error) {
 		return 0, err
 	}
 	var both *knowledge.Release
+	fuller := r.Reading > h.Reading
 	arrived := r.Scores.Len()
 	if r.Source == knowledge.EPSS && h.Entries > 0 {
 		held, _ := t.Knowledge(Selection{}) // damaged scores are simply replaced
@@ -128,7 +129,7 @@ func (t *Tx) Learn(r *knowledge.Release) (changed int, err error) {
 		h.Entries = r.Scores.Len()
 		return arrived, errors.Join(t.exec(`INSERT INTO intel_scores VALUES (?)`, sealed(slices.Clip(r.Scores))), t.SetHolding(h))
 	}
-	if changed, err = t.putEntries(r); err != nil {
+	if changed, err = t.putEntries(r, fuller); err != nil {
 		return 0, err
 	}
 	return changed, t.recount(h)
@@ -153,7 +154,8 @@ func (t *Tx) Forget(source knowledge.Source, id string) error {
 		t.exec(`DELETE `+which, source, id), t.recount(h))
 }
 
-func (t *Tx) putEntries(r *knowledge.Release) (changed int, err error) {
+// putEntries stores the entries that are newer than those held or, from a fuller reading, as new.
+func (t *Tx) putEntries(r *knowledge.Release, fuller bool) (changed int, err error) {
 	type row struct{ modified, detail int64 }
 	var id string
 	var old row
@@ -176,7 +178,7 @@ func (t *Tx) putEntries(r *knowledge.Release) (changed int, err error) {
 	for i := range r.Entries {
 		e := &r.Entries[i]
 		old, known := held[e.ID]
-		if known && !e.Modified.IsZero() && e.Modified.UnixMilli() <= old.modified {
+		if age := old.modified - e.Modified.UnixMilli(); known && !e.Modified.IsZero() && (age > 0 || age == 0 && !fuller) {
 			continue
 		}
 		if err := errors.Join(t.ctx.Err(), put(e, old.detail, putEntry, putDetail)); err != nil {

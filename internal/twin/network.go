@@ -22,11 +22,12 @@ type Host struct {
 	Product    string // vendor and model
 
 	Role         HostRole
-	Zone         string   // the zone of every interface that names none
-	Purdue       string   // "0" to "5", or "3.5"
-	Criticality  float64  // relative worth, where 1 is ordinary; 0 if not stated
-	RemoteAccess bool     // people outside the organisation's network can log on to it
-	Controls     []string // names or addresses of the controllers that this station operates or programs
+	Type         AssetType // if the inventory's words name one; see Host.AssetType
+	Zone         string    // the zone of every interface that names none
+	Purdue       string    // "0" to "5", or "3.5"
+	Criticality  float64   // relative worth, where 1 is ordinary; 0 if not stated
+	RemoteAccess bool      // people outside the organisation's network can log on to it
+	Controls     []string  // names or addresses of the controllers that this station operates or programs
 
 	Services []Service
 	Findings []Finding

@@ -265,6 +265,9 @@ func (a *Asset) describe(r *record, sameSource bool) {
 	}
 	a.OS, a.Product, a.Role = cmp.Or(r.OS, a.OS), cmp.Or(r.Product, a.Product), cmp.Or(r.Role, a.Role)
 	a.Zone, a.Purdue, a.Criticality = cmp.Or(r.Zone, a.Zone), cmp.Or(r.Purdue, a.Purdue), cmp.Or(r.Criticality, a.Criticality)
+	if r.Role != "" || r.Type != "" {
+		a.Type = r.Type
+	}
 	a.RemoteAccess = a.RemoteAccess || r.RemoteAccess
 	if !sameSource && len(r.Controls) > 0 {
 		a.Controls = nil

@@ -45,18 +45,27 @@ func ParseHostRole(text string) HostRole {
 			return r.role
 		}
 	}
-	words := " " + strings.Join(strings.FieldsFunc(strings.ToLower(text), isNotLetter), " ") + " "
+	words := spacedWords(text)
 	if strings.Contains(words, " mail ") || strings.Contains(words, " smtp ") {
 		return RoleServer // a mail relay protects no feeder
 	}
 	for _, r := range roleWords {
-		if slices.ContainsFunc(r.phrases, func(p string) bool {
-			return strings.Contains(words, p) && (strings.Contains(words, " "+p+" ") || strings.Contains(words, " "+p+"s "))
-		}) {
+		if hasPhrase(words, r.phrases) {
 			return r.role
 		}
 	}
 	return ""
+}
+
+// spacedWords returns the words of a text in lower case, with a space before and after each.
+func spacedWords(text string) string {
+	return " " + strings.Join(strings.FieldsFunc(strings.ToLower(text), isNotLetter), " ") + " "
+}
+
+func hasPhrase(words string, phrases []string) bool {
+	return slices.ContainsFunc(phrases, func(p string) bool {
+		return strings.Contains(words, p) && (strings.Contains(words, " "+p+" ") || strings.Contains(words, " "+p+"s "))
+	})
 }
 
 func isNotLetter(r rune) bool { return !unicode.IsLetter(r) }

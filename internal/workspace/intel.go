@@ -24,10 +24,12 @@ type KnowledgeSource struct {
 	Checked time.Time `json:"checked,omitzero"` // when "intel update" last asked the publisher
 	// Changed is how many entries an import or an update has just added or replaced.
 	Changed *int `json:"changed,omitempty"`
+	// Incomplete is set if an earlier Glacis read it, and importing the same file again would add to it.
+	Incomplete bool `json:"incomplete,omitempty"`
 }
 
 func knowledgeSource(h store.Holding) KnowledgeSource {
-	s := KnowledgeSource{Name: h.Source.String(), Version: h.Version, Date: h.Date, Entries: h.Entries, Checked: h.Checked}
+	s := KnowledgeSource{Name: h.Source.String(), Version: h.Version, Date: h.Date, Entries: h.Entries, Checked: h.Checked, Incomplete: h.Incomplete()}
 	if !h.Date.IsZero() {
 		s.AgeDays = new(max(0, int(time.Since(h.Date)/(24*time.Hour))))
 	}

@@ -77,6 +77,9 @@ func (o Options) update(ctx context.Context, u UpdateOptions, f fetch.Feed) (s K
 	if err != nil && !errors.Is(err, ErrEmpty) {
 		return s, err
 	}
+	if held.Incomplete() {
+		held.Cursor = ""
+	}
 	client := fetch.Client{Dir: filepath.Join(o.Dir, downloads), Mirror: u.Mirror, APIKey: u.APIKey, Progress: func(done, total int64) {
 		u.Progress("Downloading "+f.Source.String(), nn.Progress{Step: int(min(done, total)), Steps: int(total)})
 	}}

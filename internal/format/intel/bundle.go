@@ -14,7 +14,7 @@ import (
 )
 
 // bundleVersion is raised when an older Glacis would misread a bundle.
-const bundleVersion = 1
+const bundleVersion = 2
 
 // bundle is all of a workspace's knowledge as gzipped JSON, which whoever guards an air gap can inspect.
 type bundle struct {

@@ -187,7 +187,7 @@ func newEntry(kind knowledge.Kind, text string) (e knowledge.Entry, err error) {
 
 // newRelease starts a release.
 func newRelease(source knowledge.Source) *knowledge.Release {
-	return &knowledge.Release{Edition: knowledge.Edition{Source: source}}
+	return &knowledge.Release{Edition: knowledge.Edition{Source: source, Reading: source.Reading()}}
 }
 
 // add adds an entry to a release, which is as new as its newest entry.

@@ -66,7 +66,7 @@ func TestBadFilesAreRefusedWithTheirPlace(t *testing.T) {
 		"cve,epss\nCVE-2026-1001,0.1\nCVE-2026-1002,17\n":                                                   "file:3",
 		"<Weakness_Catalog>\n<Weaknesses>":                                                                  "line 2",
 		`{"count":2,"vulnerabilities":[{"cveID":"CVE-2026-1001","dateAdded":"2026-01-01"}]}`:                "2 entries but has 1",
-		`{"glacis_knowledge":2}`:                                                                            "upgrade Glacis",
+		`{"glacis_knowledge":3}`:                                                                            "upgrade Glacis",
 		`{"glacis_knowledge":1,"releases":[{"entries":[{"id":"CWE-1","links":[{"r":200,"to":"CWE-2"}]}]}]}`: "unknown kind",
 	} {
 		if _, err := readText(t, text); err == nil || !strings.Contains(err.Error(), want) {

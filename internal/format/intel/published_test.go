@@ -87,7 +87,7 @@ func TestPublishedCounts(t *testing.T) {
 	}
 	for r := range knowledge.Relation(knowledge.Relations) {
 		inverse, _ := r.Inverse()
-		if r != knowledge.Mentions && links(g, func(l knowledge.Link) bool { return l.Relation == r || l.Relation == inverse }) == 0 {
+		if r != knowledge.Mentions && r < knowledge.Counters && links(g, func(l knowledge.Link) bool { return l.Relation == r || l.Relation == inverse }) == 0 {
 			t.Errorf("no link is %s", r)
 		}
 	}
@@ -101,5 +101,37 @@ func TestCAPECIsTheSameInXMLAndSTIX(t *testing.T) {
 				t.Errorf("%s %s: %v in XML, %v in STIX", n.ID, r, a, b)
 			}
 		}
+	}
+}
+
+// The counts are those that come with the data.
+func TestEveryVersionOfICS(t *testing.T) {
+	type counts struct{ techniques, assets, campaigns, strategies, targets, uses int }
+	for version, want := range map[string]counts{"17.1": {83, 14, 7, 0, 524, 267}, "18.1": {83, 18, 7, 83, 685, 267}, "19.1": {97, 18, 8, 97, 842, 293}} {
+		g := load(t, "flows/attack-ics/ics-attack-"+version+".json.gz")
+		stated := func(r knowledge.Relation) int {
+			return links(g, func(l knowledge.Link) bool { return l.Relation == r })
+		}
+		got := counts{len(g.Live(knowledge.Technique)), len(g.Live(knowledge.AssetType)), len(g.Live(knowledge.Campaign)),
+			len(g.Live(knowledge.Analytic)), stated(knowledge.AimsAt), stated(knowledge.Uses)}
+		if got != want || len(g.Live(knowledge.Group)) != 14 || len(g.Live(knowledge.Tool)) != 23 || len(g.Live(knowledge.DataComponent)) != 36 {
+			t.Errorf("%s: %+v, want %+v", version, got, want)
+		}
+		if tactics := g.Tactics(knowledge.AttackICS); len(tactics) != 12 || g.Nodes[tactics[0]].Name != "Initial Access" || g.Nodes[tactics[11]].Name != "Impact" {
+			t.Errorf("%s: the tactics are out of order", version)
+		}
+		if len(follow(g, "T0836", knowledge.SeenIn)) != 4 {
+			t.Errorf("%s: Modify Parameter is seen in %v", version, follow(g, "T0836", knowledge.SeenIn))
+		}
+	}
+}
+
+func TestDomainsShareGroupsAndComponents(t *testing.T) {
+	g := load(t, "intel/attack/enterprise-attack-18.1.json.gz", "flows/attack-ics/ics-attack-17.1.json.gz")
+	if used := follow(g, "G0034", knowledge.Uses); !slices.Contains(used, "T0807") || !slices.Contains(used, "T1485") {
+		t.Errorf("Sandworm Team lost the techniques of one domain: %v", used)
+	}
+	if seen := follow(g, "T0807", knowledge.SeenIn); !slices.Contains(seen, "DC0032") {
+		t.Errorf("Process Creation has two ids: %v", seen)
 	}
 }

@@ -31,10 +31,17 @@ type object struct {
 	From         string `json:"source_ref"`
 	To           string `json:"target_ref"`
 
-	Deprecated bool     `json:"x_mitre_deprecated"`
-	Domains    []string `json:"x_mitre_domains"`
-	ShortName  string   `json:"x_mitre_shortname"`
-	Version    string   `json:"x_mitre_version"`
+	Deprecated  bool     `json:"x_mitre_deprecated"`
+	Domains     []string `json:"x_mitre_domains"`
+	ShortName   string   `json:"x_mitre_shortname"`
+	Version     string   `json:"x_mitre_version"`
+	Aliases     []string `json:"aliases"`
+	ToolAliases []string `json:"x_mitre_aliases"`
+	Tactics     []string `json:"tactic_refs"`
+	Analytics   []string `json:"x_mitre_analytic_refs"`
+	Logs        []struct {
+		Component string `json:"x_mitre_data_component_ref"`
+	} `json:"x_mitre_log_source_references"`
 
 	CAPECVersion string   `json:"x_capec_version"`
 	Level        string   `json:"x_capec_abstraction"`
@@ -48,6 +55,8 @@ type object struct {
 
 var stixKinds = map[string]knowledge.Kind{
 	"attack-pattern": knowledge.Technique, "course-of-action": knowledge.Mitigation, "x-mitre-tactic": knowledge.Tactic,
+	"intrusion-set": knowledge.Group, "malware": knowledge.Tool, "tool": knowledge.Tool, "campaign": knowledge.Campaign,
+	"x-mitre-asset": knowledge.AssetType, "x-mitre-data-component": knowledge.DataComponent, "x-mitre-detection-strategy": knowledge.Analytic,
 }
 
 // isSTIX recognises the bundles of ATT&CK and CAPEC, and leaves those of Attack Flow, which cite them.
@@ -69,6 +78,7 @@ func readSTIX(f *format.File) error {
 			}
 			byRef[o.ID] = o
 		}
+		settleDomains(objects)
 		var version string // STIX 2.0 bundles have it only in their name
 		if m := versionInName().FindStringSubmatch(f.Name); m != nil {
 			version = m[1]
@@ -78,6 +88,7 @@ func readSTIX(f *format.File) error {
 				version = o.Version
 			}
 			o.link(byRef, tactics)
+			o.linkAttack(byRef)
 		}
 		releases := map[knowledge.Source]*knowledge.Release{}
 		for _, o := range objects {
@@ -99,7 +110,7 @@ func readSTIX(f *format.File) error {
 	})
 }
 
-// describe fills in the entry of a technique, tactic, mitigation or attack pattern.
+// describe fills in the entry of an object that is a node of the graph.
 func (o *object) describe() {
 	kind, ok := stixKinds[o.Type]
 	if !ok {
@@ -115,6 +126,10 @@ func (o *object) describe() {
 			e.ID, e.Source = id, domain(ref.Source+" "+strings.Join(o.Domains[:min(1, len(o.Domains))], ""))
 		}
 	}
+	if kind == knowledge.DataComponent && e.ID == "" {
+		e.ID, _ = knowledge.ParseID(knowledge.ComponentID(o.Name))
+	}
+	e.Aliases = slices.DeleteFunc(append(o.Aliases, o.ToolAliases...), func(alias string) bool { return alias == o.Name })
 	e.Name, e.Text, e.Level, e.Published, e.Modified = tidy(o.Name), uncited(o.Description.String()), o.Level, o.Created.Time, o.Modified.Time
 	switch {
 	case o.Revoked:

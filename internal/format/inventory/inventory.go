@@ -101,6 +101,7 @@ func (inv *inventory) readRow(t *table.Table, c *columns) {
 		return
 	}
 	h.Role = cmp.Or(twin.ParseHostRole(role), twin.ParseHostRole(value(t, c.kind)))
+	h.Type = twin.ParseAssetType(role+" "+value(t, c.kind), h.Role)
 	h.OS, h.Product = value(t, c.os), strings.TrimSpace(value(t, c.vendor)+" "+value(t, c.model))
 	h.Controls = slices.DeleteFunc(t.List(c.controls), table.Blank)
 	h.RemoteAccess = affirms(value(t, c.remote))

@@ -104,7 +104,7 @@ func (r *run) newBlend(in *inputs) (*blend, error) {
 
 // meaning gives one number to the directions that ask the same, as for the head of ChildOf and the tail of ParentOf.
 func meaning(direction int32) int32 {
-	const count = int32(knowledge.Relations)
+	const count = int32(relationCount)
 	if inverse, ok := knowledge.Relation(direction % count).Inverse(); ok && direction >= count {
 		return int32(inverse)
 	}

@@ -116,7 +116,7 @@ func TestPlattRecoversACurve(t *testing.T) {
 
 func TestMarginLossGradient(t *testing.T) {
 	p := nn.NewParams(3)
-	s := Space{p.Glorot("entities", 4, 3), p.Glorot("relations", knowledge.Relations, 3), p.Glorot("normals", knowledge.Relations, 3)}
+	s := Space{p.Glorot("entities", 4, 3), p.Glorot("relations", relationCount, 3), p.Glorot("normals", relationCount, 3)}
 	questions := ask([]knowledge.Triple{{From: 0, To: 1}})
 	if err := nn.CheckGradient(p, func(t *nn.Tape) *nn.Tensor {
 		return s.loss(t, questions, []int32{2, 3}, func(int, int) bool { return false })

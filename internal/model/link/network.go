@@ -74,7 +74,7 @@ func (r *run) fitTexts(in *inputs) (err error) {
 	if in.encoder, err = r.newEncoder(params, in.documents); err != nil {
 		return err
 	}
-	relations, texts := params.Uniform("relations", knowledge.Relations, size, 0.01), make([][]int32, len(in.documents))
+	relations, texts := params.Uniform("relations", relationCount, size, 0.01), make([][]int32, len(in.documents))
 	for i, d := range in.documents {
 		texts[i] = in.encoder.number(d)
 	}
@@ -158,9 +158,9 @@ func (r *run) fitAttention(in *inputs, use parts) (Space, *nn.Linear, error) {
 	a := &attention{parts: use, inputs: in, own: nn.NewLinear(params, "own", 2*size, size, nn.Identity),
 		head: params.Uniform("head", 2*size, size, 0.02), tail: params.Uniform("tail", 2*size, size, 0.02),
 		kind: params.Uniform("kind", directions, size, 0.02), score: params.Glorot("score", size, heads),
-		relations: params.Uniform("relations", knowledge.Relations, size, 0.01)}
+		relations: params.Uniform("relations", relationCount, size, 0.01)}
 	if use.hyperplanes {
-		a.normals, a.freeEntities = params.Glorot("normals", knowledge.Relations, size), params.Uniform("entities", len(in.documents), size, 0.02)
+		a.normals, a.freeEntities = params.Glorot("normals", relationCount, size), params.Uniform("entities", len(in.documents), size, 0.02)
 	}
 	_, err := nn.Train(r.ctx, params, nn.Training{
 		Epochs: 12, Examples: len(in.triples), Batch: 1 + len(in.triples)/6, Seed: r.Seed, Adam: nn.Adam{Rate: 0.01, WeightDecay: 5e-6}, Schedule: nn.Cosine(0.05),

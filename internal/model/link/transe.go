@@ -18,10 +18,13 @@ type Triples struct {
 	All      []knowledge.Triple
 }
 
-// question asks for the other end of a triple. Relations from knowledge.Relations on ask for the head.
+// relationCount leaves out the relations among ATT&CK's groups, assets and defences, which no CVE has.
+const relationCount = int(knowledge.Mentions) + 1
+
+// question asks for the other end of a triple. Relations from relationCount on ask for the head.
 type question struct{ anchor, relation int32 }
 
-const directions = 2 * knowledge.Relations
+const directions = 2 * relationCount
 
 // asked is a question with one right answer.
 type asked struct {
@@ -34,7 +37,7 @@ func ask(triples []knowledge.Triple) []asked {
 	all := make([]asked, 0, 2*len(triples))
 	for _, t := range triples {
 		h, r, tail := int32(t.From), int32(t.Relation), int32(t.To)
-		all = append(all, asked{question{h, r}, tail}, asked{question{tail, r + int32(knowledge.Relations)}, h})
+		all = append(all, asked{question{h, r}, tail}, asked{question{tail, r + int32(relationCount)}, h})
 	}
 	return all
 }
@@ -58,7 +61,7 @@ type Space struct {
 func TransE(ctx context.Context, g Triples, epochs int, seed uint64) (Space, error) {
 	const margin, firstRate = 1, 0.1
 	params, random := nn.NewParams(seed), rand.New(rand.NewPCG(seed, 2))
-	s := Space{entities: params.Uniform("entities", g.Entities, size, 1), relations: params.Uniform("relations", knowledge.Relations, size, 0.01)}
+	s := Space{entities: params.Uniform("entities", g.Entities, size, 1), relations: params.Uniform("relations", relationCount, size, 0.01)}
 	for e := range g.Entities {
 		normalise(s.entities.Row(e))
 	}

@@ -34,6 +34,12 @@ func (s *Screen) Knowledge(sources []workspace.KnowledgeSource) {
 		rows = append(rows, []string{src.Name, src.Version, date, age, look.Number(src.Entries), note})
 	}
 	s.Table("lllrr", []string{"Source", "Version", "Date", "Age", "Entries", ""}, rows)
+	for _, src := range sources {
+		if src.Incomplete {
+			s.hang("  ", yellow(`An earlier Glacis read %s. Import it again, or run "glacis intel update attack", to add its groups, `+
+				"software, campaigns, assets and detections.", src.Name))
+		}
+	}
 }
 
 func (s *Screen) knowledgeChange(c *workspace.Change) {
