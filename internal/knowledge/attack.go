@@ -11,10 +11,10 @@ const NoMitigation = "M0816"
 // IsAttack reports whether the source is a domain of ATT&CK.
 func (s Source) IsAttack() bool { return s == AttackEnterprise || s == AttackICS || s == AttackMobile }
 
-// Live returns the nodes of a kind that a source describes and that are still in use, in the order of their ids.
+// Live returns the nodes of a kind that have a name and are still in use, in the order of their ids.
 func (g *Graph) Live(kind Kind) (nodes []NodeID) {
 	for i := range g.Nodes {
-		if n := &g.Nodes[i]; n.Kind == kind && n.Status == Active && n.Sources != 0 {
+		if n := &g.Nodes[i]; n.Kind == kind && n.Status == Active && n.Name != "" {
 			nodes = append(nodes, NodeID(i))
 		}
 	}
@@ -29,14 +29,14 @@ func (g *Graph) Tactics(domain Source) []NodeID {
 	return tactics
 }
 
-// numberedComponents maps the ids that are made from the names of data components to those that ATT&CK 18 gave them,
-// so that domains of different versions share their components.
-func numberedComponents(releases []*Release) map[string]string {
+// numberedNames maps the ids that are made from names to those that the publisher gives elsewhere. Domains of ATT&CK
+// from before and after version 18 so share their data components, and D3FEND's mappings meet its catalogue.
+func numberedNames(releases []*Release) map[string]string {
 	numbered := map[string]string{}
 	for _, r := range releases {
-		for i := 0; r.Source.IsAttack() && i < len(r.Entries); i++ {
-			if e := &r.Entries[i]; strings.HasPrefix(e.ID, "DC") && e.Status == Active {
-				numbered[ComponentID(e.Name)] = e.ID
+		for i := 0; (r.Source.IsAttack() || r.Source == D3FEND) && i < len(r.Entries); i++ {
+			if e := &r.Entries[i]; (strings.HasPrefix(e.ID, "DC") || strings.HasPrefix(e.ID, "D3-")) && e.Status == Active {
+				numbered[NamedID(KindOf(e.ID), e.Name)] = e.ID
 			}
 		}
 	}

@@ -39,7 +39,15 @@ type Detail struct {
 	Advice    []string   `json:"advice,omitempty"`  // mitigations that have no id
 	Affected  []Affected `json:"affected,omitempty"`
 	Order     int        `json:"order,omitzero"`    // of a tactic in its matrix, from 1
-	Aliases   []string   `json:"aliases,omitempty"` // of a group, tool or campaign
+	Aliases   []string   `json:"aliases,omitempty"` // of a group, tool or campaign; of an intrusion, those that it names
+	Actions   []Action   `json:"actions,omitempty"` // of an intrusion
+	Cites     []string   `json:"cites,omitempty"`   // the addresses of the reports that tell of an intrusion, as text
+}
+
+// Action is one thing that an intruder did.
+type Action struct {
+	Technique string `json:"technique,omitzero"` // as the source has it, so perhaps revoked; empty if it has none
+	After     []int  `json:"after,omitempty"`    // the actions that lead straight to it
 }
 
 // Claim is a link from an entry's id.
@@ -76,6 +84,11 @@ func (e *Entry) Check() error {
 	for _, c := range e.Claims {
 		if id, _ := ParseID(c.To); id == "" || id != c.To || int(c.Relation) >= Relations || int(c.Role) >= roles {
 			return errors.New(e.ID + " has a link of an unknown kind")
+		}
+	}
+	for _, a := range e.Actions {
+		if slices.ContainsFunc(a.After, func(i int) bool { return i < 0 || i >= len(e.Actions) }) {
+			return errors.New(e.ID + " has an action that follows none of its own")
 		}
 	}
 	if slices.ContainsFunc(e.Affected, func(a Affected) bool { return !strings.HasPrefix(a.Product, productPrefix) }) {

@@ -51,17 +51,18 @@ func Build(releases ...*Release) *Graph {
 		size = max(size, len(r.Entries))
 	}
 	g := &Graph{ids: make(map[string]NodeID, size), Nodes: make([]Node, 0, size)}
-	successor := numberedComponents(releases)
+	successor := numberedNames(releases)
 	for _, r := range releases {
 		if r.Source == EPSS {
 			g.Scores = r.Scores
 		}
 		for i := range r.Entries {
 			e := &r.Entries[i]
-			if strings.HasPrefix(e.ID, componentPrefix) && successor[e.ID] != "" {
-				continue
+			id := e.ID
+			if strings.Contains(id, ":") {
+				id = cmp.Or(successor[id], id)
 			}
-			n := g.add(e.ID)
+			n := g.add(id)
 			g.Nodes[n].merge(e)
 			for _, c := range e.Claims {
 				if c.Relation == RevokedBy {
@@ -120,6 +121,9 @@ func (n *Node) merge(e *Entry) {
 	if len(n.Aliases) == 0 {
 		n.Aliases = e.Aliases
 	}
+	if e.Actions != nil {
+		n.Actions, n.Cites = e.Actions, e.Cites
+	}
 	n.Order, n.Advice = cmp.Or(n.Order, e.Order), append(n.Advice, e.Advice...)
 }
 
@@ -135,14 +139,16 @@ func (g *Graph) addLinks(e *Entry, successor map[string]string) {
 		return
 	}
 	for _, c := range e.Claims {
-		// A revoked technique keeps only the link to its successor. The bound ends a cycle of revocations.
-		if _, revoked := successor[e.ID]; revoked && c.Relation != RevokedBy {
+		// A revoked technique keeps only the link to its successor.
+		// Others' links from it hold for the successor.
+		from := e.ID
+		if _, revoked := successor[from]; revoked && c.Relation == CounteredBy {
+			from = latest(from, successor)
+		} else if revoked && c.Relation != RevokedBy {
 			continue
 		}
-		for hops := 0; successor[c.To] != "" && hops < maxRevocations; hops++ {
-			c.To = successor[c.To]
-		}
-		l := Link{g.ids[e.ID], g.add(c.To), c.Relation, e.Source, c.Role}
+		c.To = latest(c.To, successor)
+		l := Link{g.add(from), g.add(c.To), c.Relation, e.Source, c.Role}
 		if l.Relation.isInverse() || l.Relation == PeerOf && strings.Compare(e.ID, c.To) > 0 {
 			l.Relation, _ = l.Relation.Inverse()
 			l.From, l.To = l.To, l.From
@@ -153,7 +159,15 @@ func (g *Graph) addLinks(e *Entry, successor map[string]string) {
 	}
 }
 
+// maxRevocations ends a cycle of revocations.
 const maxRevocations = 8
+
+func latest(id string, successor map[string]string) string {
+	for hops := 0; successor[id] != "" && hops < maxRevocations; hops++ {
+		id = successor[id]
+	}
+	return id
+}
 
 func (g *Graph) joinThroughPatterns() {
 	before := len(g.Links)

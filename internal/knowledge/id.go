@@ -27,19 +27,22 @@ const (
 	AssetType      // A0003
 	DataComponent  // DC0032; before ATT&CK 18 gave them ids, data:process-creation
 	Analytic       // DET0903, CAR-2013-08-001: an indicator that describes behaviour
-	Countermeasure // D3-NTF
+	Countermeasure // D3-NTF; where a mapping gives only its name, d3fend:network-traffic-filtering
+	Intrusion      // intrusion:name; what one intruder is reported to have done
 )
 
 // The beginnings of the ids that no publisher gives.
 const (
 	productPrefix   = "cpe:"
 	componentPrefix = "data:"
+	counterPrefix   = "d3fend:"
 	ReportPrefix    = "report:"
+	IntrusionPrefix = "intrusion:"
 )
 
 func (k Kind) String() string {
 	return [...]string{"Product", "CVE", "CWE", "CAPEC", "Technique", "Tactic", "Mitigation", "Report",
-		"Group", "Tool", "Campaign", "AssetType", "DataComponent", "Analytic", "Countermeasure"}[k]
+		"Group", "Tool", "Campaign", "AssetType", "DataComponent", "Analytic", "Countermeasure", "Intrusion"}[k]
 }
 
 // KindOf returns the kind of a well-formed id.
@@ -49,7 +52,7 @@ func KindOf(id string) Kind {
 		kind   Kind
 	}{{"CVE-", CVE}, {"CWE-", Weakness}, {"CAPEC-", Pattern}, {"TA", Tactic}, {"T", Technique}, {"M", Mitigation}, {ReportPrefix, Report},
 		{"CAR-", Analytic}, {"DET", Analytic}, {"DC", DataComponent}, {componentPrefix, DataComponent}, {"D3-", Countermeasure},
-		{"G", Group}, {"S", Tool}, {"C", Campaign}, {"A", AssetType}} {
+		{counterPrefix, Countermeasure}, {IntrusionPrefix, Intrusion}, {"G", Group}, {"S", Tool}, {"C", Campaign}, {"A", AssetType}} {
 		if strings.HasPrefix(id, p.prefix) {
 			return p.kind
 		}
@@ -80,8 +83,10 @@ func ParseID(text string) (id string, ok bool) {
 	if upper := strings.ToUpper(text); otherID().MatchString(upper) {
 		return upper, true
 	}
-	if name, ok := strings.CutPrefix(text, componentPrefix); ok && name != "" {
-		return ComponentID(name), true
+	for _, prefix := range [...]string{componentPrefix, counterPrefix, IntrusionPrefix} {
+		if name, ok := strings.CutPrefix(text, prefix); ok && name != "" {
+			return prefix + slug(name), true
+		}
 	}
 	return "", false
 }
@@ -143,10 +148,12 @@ func lazyRegexp(pattern string) func() *regexp.Regexp {
 
 // ReportID returns the id of the threat report with this name.
 func ReportID(name string) string {
-	return ReportPrefix + strings.TrimPrefix(strings.ToLower(strings.Join(strings.Fields(name), "-")), ReportPrefix)
+	return ReportPrefix + strings.TrimPrefix(slug(name), ReportPrefix)
 }
 
-// ComponentID returns the id of a data component that ATT&CK names but does not number.
-func ComponentID(name string) string {
-	return componentPrefix + strings.ToLower(strings.Join(strings.Fields(name), "-"))
+// NamedID returns the id of a data component, countermeasure or intrusion that its source names but does not number.
+func NamedID(kind Kind, name string) string {
+	return map[Kind]string{DataComponent: componentPrefix, Countermeasure: counterPrefix, Intrusion: IntrusionPrefix}[kind] + slug(name)
 }
+
+func slug(name string) string { return strings.ToLower(strings.Join(strings.Fields(name), "-")) }

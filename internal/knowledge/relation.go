@@ -31,8 +31,8 @@ const (
 	SeenIn                        // technique → data component, in every version of ATT&CK
 	Detects                       // analytic → technique
 	Reads                         // analytic → data component
-	Counters                      // countermeasure → technique
-	Implements                    // countermeasure → mitigation; analytic → countermeasure
+	CounteredBy                   // technique → countermeasure
+	Involves                      // mitigation or analytic → countermeasure
 
 	// Relations is how many there are.
 	Relations = int(iota)
@@ -41,7 +41,7 @@ const (
 func (r Relation) String() string {
 	return [Relations]string{"BelongsTo", "ExploitedBy", "Exploits", "AttackOf", "Targets", "CorrespondsTo", "RelatesTo", "ChildOf",
 		"ParentOf", "CanPrecede", "CanFollow", "PeerOf", "Semantic", "HasMember", "Requires", "Serves", "MitigatedBy", "RevokedBy",
-		"Affects", "Mentions", "Uses", "AttributedTo", "AimsAt", "SeenIn", "Detects", "Reads", "Counters", "Implements"}[r]
+		"Affects", "Mentions", "Uses", "AttributedTo", "AimsAt", "SeenIn", "Detects", "Reads", "CounteredBy", "Involves"}[r]
 }
 
 // Inverse returns the relation that says the same from the other end, if it has a name.
@@ -100,6 +100,8 @@ const (
 	Reports
 	CAR
 	D3FEND
+	AttackFlows   // intrusions with the order of their techniques
+	TechniqueSets // intrusions without: the Technique Inference Engine's reports
 
 	// Sources is how many there are.
 	Sources = int(iota)
@@ -107,7 +109,8 @@ const (
 
 func (s Source) String() string {
 	return [Sources]string{"NVD", "CVE List", "CWE", "CAPEC", "ATT&CK Enterprise", "ATT&CK ICS", "ATT&CK Mobile", "CVE descriptions",
-		"KEV", "EPSS", "CTID KEV mappings", "CTID KEV mappings (Mobile)", "CTID 2021 mappings", "Threat reports", "CAR", "D3FEND"}[s]
+		"KEV", "EPSS", "CTID KEV mappings", "CTID KEV mappings (Mobile)", "CTID 2021 mappings", "Threat reports", "CAR", "D3FEND",
+		"Attack Flow", "Technique sets"}[s]
 }
 
 // SourceSet is a set of sources.

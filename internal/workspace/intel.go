@@ -109,26 +109,30 @@ func learn(tx *store.Tx, releases []*knowledge.Release) (sources []KnowledgeSour
 	return sources, nil
 }
 
-// forget removes a source of knowledge or one threat report, if name is one.
+// forget removes a source of knowledge, or one threat report or intrusion, if name is one.
 func (c *Change) forget(tx *store.Tx, name string) (found bool, err error) {
 	holdings, err := tx.Holdings()
 	if i := slices.IndexFunc(holdings, func(h store.Holding) bool { return strings.EqualFold(h.Source.String(), name) }); i >= 0 {
 		c.Forgotten = append(c.Forgotten, holdings[i].Source.String())
 		return true, tx.Forget(holdings[i].Source, "")
 	}
-	if err != nil || !strings.HasPrefix(strings.ToLower(name), knowledge.ReportPrefix) {
+	id, _ := knowledge.ParseID(strings.ToLower(name))
+	if strings.HasPrefix(strings.ToLower(name), knowledge.ReportPrefix) {
+		id = knowledge.ReportID(name)
+	}
+	if kind := knowledge.KindOf(id); err != nil || kind != knowledge.Report && kind != knowledge.Intrusion {
 		return false, err
 	}
-	id := knowledge.ReportID(name)
 	releases, err := tx.Knowledge(store.Selection{Briefs: []string{id}})
 	if err != nil {
 		return false, err
 	}
-	if _, ok := knowledge.Build(releases...).Find(id); !ok {
+	i := slices.IndexFunc(releases, func(r *knowledge.Release) bool { return len(r.Entries) > 0 })
+	if i < 0 {
 		return false, fmt.Errorf("there is no threat report %q", name)
 	}
 	c.Forgotten = append(c.Forgotten, id)
-	return true, tx.Forget(knowledge.Reports, id)
+	return true, tx.Forget(releases[i].Source, id)
 }
 
 // reportsIn returns the ids of the threat reports among releases.

@@ -87,7 +87,7 @@ func TestPublishedCounts(t *testing.T) {
 	}
 	for r := range knowledge.Relation(knowledge.Relations) {
 		inverse, _ := r.Inverse()
-		if r != knowledge.Mentions && r < knowledge.Counters && links(g, func(l knowledge.Link) bool { return l.Relation == r || l.Relation == inverse }) == 0 {
+		if r != knowledge.Mentions && r < knowledge.CounteredBy && links(g, func(l knowledge.Link) bool { return l.Relation == r || l.Relation == inverse }) == 0 {
 			t.Errorf("no link is %s", r)
 		}
 	}

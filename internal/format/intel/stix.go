@@ -127,7 +127,7 @@ func (o *object) describe() {
 		}
 	}
 	if kind == knowledge.DataComponent && e.ID == "" {
-		e.ID, _ = knowledge.ParseID(knowledge.ComponentID(o.Name))
+		e.ID, _ = knowledge.ParseID(knowledge.NamedID(kind, o.Name))
 	}
 	e.Aliases = slices.DeleteFunc(append(o.Aliases, o.ToolAliases...), func(alias string) bool { return alias == o.Name })
 	e.Name, e.Text, e.Level, e.Published, e.Modified = tidy(o.Name), uncited(o.Description.String()), o.Level, o.Created.Time, o.Modified.Time
