@@ -19,7 +19,7 @@ type Builder struct {
 func NewBuilder(table *Table, nodes int) *Builder {
 	return &Builder{
 		Table:   table,
-		g:       &Graph{Table: table, nodes: nodes, starts: map[twin.NodeID]State{}, notes: []string{""}},
+		g:       &Graph{Table: table, nodes: nodes, starts: map[twin.NodeID]State{}, notes: []string{""}, out: &adjacency{}, in: &adjacency{}},
 		fixIDs:  map[Fix]FixID{},
 		noteIDs: map[string]int32{"": 0},
 	}
@@ -28,6 +28,7 @@ func NewBuilder(table *Table, nodes int) *Builder {
 // Grow makes room for this many more steps and fixes.
 func (b *Builder) Grow(steps, fixes int) {
 	b.g.steps, b.g.fixes, b.g.Fixes = withRoom(b.g.steps, steps), withRoom(b.g.fixes, fixes), withRoom(b.g.Fixes, fixes)
+	b.g.first = withRoom(b.g.first, steps)
 }
 
 // withRoom differs from slices.Grow in not touching the room, so that what stays unused takes no memory.
@@ -83,8 +84,8 @@ func (b *Builder) Add(s Step) {
 	if usual == 0 || s.From == s.To || slices.Contains(s.Also, s.To) {
 		return
 	}
-	stored := step{from: s.From, to: s.To, kind: s.Kind, probability: usual, fact: s.Fact,
-		alsoAt: int32(len(g.also)), fixAt: int32(len(g.fixes))}
+	stored := step{from: s.From, to: s.To, kind: s.Kind, probability: usual, fact: s.Fact, alsoAt: int32(len(g.also))}
+	first := int32(len(g.fixes))
 	if s.Probability > 0 && s.Kind != Silent {
 		stored.probability = min(s.Probability, 1)
 	}
@@ -101,17 +102,17 @@ func (b *Builder) Add(s Step) {
 		}
 	}
 	for _, f := range s.Fixes {
-		if !slices.Contains(g.fixes[stored.fixAt:], f) {
+		if !slices.Contains(g.fixes[first:], f) {
 			g.fixes = append(g.fixes, f)
 		}
 	}
-	g.steps = append(g.steps, stored)
+	g.steps, g.first = append(g.steps, stored), append(g.first, first)
 }
 
 // Graph finishes the graph. The builder must not be used again.
 func (b *Builder) Graph() *Graph {
 	g := b.g
-	g.steps = append(g.steps, step{alsoAt: int32(len(g.also)), fixAt: int32(len(g.fixes))})
+	g.steps, g.first = append(g.steps, step{alsoAt: int32(len(g.also))}), append(g.first, int32(len(g.fixes)))
 	b.g = nil
 	return g
 }

@@ -101,7 +101,7 @@ func (in *Intruder) corridorOf(goal State, steps []StepID) *Corridor {
 // Lines yields the corridor's lines at these prices of its steps, cheapest first, as positions in Steps. Lines that
 // differ only in which of two parallel steps they take are one.
 func (c *Corridor) Lines(prices []float64) iter.Seq[[]int32] {
-	g := &Graph{nodes: len(c.States), steps: make([]step, len(c.Steps)+1)}
+	g := &Graph{nodes: len(c.States), steps: make([]step, len(c.Steps)+1), out: &adjacency{}, in: &adjacency{}}
 	for i, price := range prices {
 		g.steps[i] = step{from: State(c.From[i]), to: State(c.To[i]), probability: priceOf(price).likelihood()}
 	}

@@ -3,6 +3,7 @@ package attack
 import (
 	"iter"
 	"math"
+	"slices"
 	"sync"
 
 	"glacis/internal/twin"
@@ -62,13 +63,13 @@ const (
 	Outage                       // it cannot be made while the system runs
 )
 
-// step is a Step as stored. Its lists lie in the graph's flat arrays, and end where the next step's begin.
+// step is a Step as stored. Its other needs lie in the graph's flat array, and end where the next step's begin.
 type step struct {
-	from, to      State
-	alsoAt, fixAt int32
-	fact, note    int32
-	probability   float64
-	kind          KindID
+	from, to    State
+	alsoAt      int32
+	fact, note  int32
+	probability float64
+	kind        KindID
 }
 
 // Graph is an attack graph. It is safe to search from many goroutines.
@@ -82,14 +83,18 @@ type Graph struct {
 	steps  []step // with one more at the end, to close the lists
 	also   []State
 	fixes  []FixID
+	first  []int32 // of each step's fixes, with one more at the end
 	notes  []string
 
-	out, in     adjacency
+	out, in     *adjacency
 	spare       sync.Pool // of trees that are no longer needed
 	sparePlaces sync.Pool // of a number for each fix
 	fixOnce     sync.Once
 	fixAt       []int32
 	fixSteps    []StepID
+	kindOnce    sync.Once
+	kindAt      []int32
+	kindSteps   []StepID
 }
 
 // States returns the number of states.
@@ -106,7 +111,34 @@ func (g *Graph) Step(id StepID) Step {
 }
 
 func (g *Graph) alsoOf(id StepID) []State  { return g.also[g.steps[id].alsoAt:g.steps[id+1].alsoAt] }
-func (g *Graph) fixesOf(id StepID) []FixID { return g.fixes[g.steps[id].fixAt:g.steps[id+1].fixAt] }
+func (g *Graph) fixesOf(id StepID) []FixID { return g.fixes[g.first[id]:g.first[id+1]] }
+
+// Extended returns the same graph with more fixes. more is given each printed step, and a function to add a fix to it.
+// The fixes that were there keep their ids.
+func (g *Graph) Extended(more func(id StepID, kind KindID, add func(Fix))) *Graph {
+	x := &Graph{Table: g.Table, Fixes: slices.Clip(g.Fixes), nodes: g.nodes, inner: g.inner, starts: g.starts, steps: g.steps, also: g.also,
+		notes: g.notes, out: g.out, in: g.in, fixes: make([]FixID, 0, len(g.fixes)), first: make([]int32, 1, len(g.first))}
+	ids := map[Fix]FixID{}
+	add := func(f Fix) {
+		if _, known := ids[f]; !known {
+			ids[f], x.Fixes = FixID(len(x.Fixes)), append(x.Fixes, f)
+		}
+		x.fixes = append(x.fixes, ids[f])
+	}
+	for id := range StepID(g.Steps()) {
+		if x.fixes = append(x.fixes, g.fixesOf(id)...); g.steps[id].kind != Silent {
+			more(id, g.steps[id].kind, add)
+		}
+		x.first = append(x.first, int32(len(x.fixes)))
+	}
+	if len(ids) == 0 {
+		return g
+	}
+	return x
+}
+
+// Weaken multiplies a step's probability, for a mitigation that is in place. The graph must not have been searched yet.
+func (g *Graph) Weaken(id StepID, leaves float64) { g.steps[id].probability *= leaves }
 
 // Joint reports whether any step needs several states.
 func (g *Graph) Joint() bool { return len(g.also) > 0 }
@@ -139,6 +171,18 @@ func (g *Graph) StepsOf(f FixID) []StepID {
 		})
 	})
 	return g.fixSteps[g.fixAt[f]:g.fixAt[f+1]]
+}
+
+// OfKind returns the steps of a kind.
+func (g *Graph) OfKind(k KindID) []StepID {
+	g.kindOnce.Do(func() {
+		g.kindAt, g.kindSteps = index(len(g.Table.Kinds), func(yield func(int32, StepID)) {
+			for id := range StepID(g.Steps()) {
+				yield(int32(g.steps[id].kind), id)
+			}
+		})
+	})
+	return g.kindSteps[g.kindAt[k]:g.kindAt[k+1]]
 }
 
 // arc is a step as a search meets it.
@@ -176,7 +220,7 @@ func (a *adjacency) outside(s State, set bitset) iter.Seq[arc] {
 
 // outgoing lists each step under every state that it needs.
 func (g *Graph) outgoing() *adjacency {
-	return g.build(&g.out, func(id StepID, a arc, yield func(int32, arc)) {
+	return g.build(g.out, func(id StepID, a arc, yield func(int32, arc)) {
 		a.other = g.steps[id].to
 		yield(int32(g.steps[id].from), a)
 		for _, need := range g.alsoOf(id) {
@@ -187,7 +231,7 @@ func (g *Graph) outgoing() *adjacency {
 
 // incoming lists each step under the state that it gives.
 func (g *Graph) incoming() *adjacency {
-	return g.build(&g.in, func(id StepID, a arc, yield func(int32, arc)) {
+	return g.build(g.in, func(id StepID, a arc, yield func(int32, arc)) {
 		a.other = g.steps[id].from
 		yield(int32(g.steps[id].to), a)
 	})

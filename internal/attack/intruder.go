@@ -61,7 +61,7 @@ func (in *Intruder) sweep(arcs *adjacency, root, far State, slack cost, price fu
 			continue
 		}
 		for _, a := range arcs.of(s) {
-			aside := a.step < 0 && (in.sideCost(a.id()) == never || arcs == &in.g.out && in.g.steps[a.id()].from != s)
+			aside := a.step < 0 && (in.sideCost(a.id()) == never || arcs == in.g.out && in.g.steps[a.id()].from != s)
 			if aside || t.reached(a.other) {
 				continue
 			}

@@ -148,6 +148,14 @@ func (s *Scenario) Part(entry func(Entry) bool, target func(Target) bool) *Scena
 		Targets: slices.DeleteFunc(slices.Clone(s.Targets), func(t Target) bool { return !target(t) })}
 }
 
+// On returns the scenario on a graph that extends its own.
+func (s *Scenario) On(g *Graph) *Scenario {
+	if g == s.Graph {
+		return s
+	}
+	return &Scenario{Graph: g, Entries: s.Entries, Targets: s.Targets}
+}
+
 // Core returns the scenario reduced as far as it goes when no fix has to be told apart.
 func (s *Scenario) Core() *Reduction {
 	s.coreOnce.Do(func() {

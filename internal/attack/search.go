@@ -184,8 +184,16 @@ func (g *Graph) sidesFrom(starts []State, o *Overlay) *tree {
 
 // Likelihoods returns how likely an intruder who starts in one state is to gain each state.
 func (g *Graph) Likelihoods(start State, o *Overlay) []float64 {
+	return g.likelihoods([]State{start}, o)
+}
+
+// Reach returns how likely an intruder who holds all the entries is to gain each state.
+func (s *Scenario) Reach() []float64 { return s.likelihoods(s.starts(), nil) }
+
+func (g *Graph) likelihoods(starts []State, o *Overlay) []float64 {
 	likelihoods := make([]float64, g.States())
-	t := g.forward([]State{start}, o, aim{})
+	t := g.forward(starts, o, aim{})
+	defer g.spare.Put(t)
 	last, likelihood := never, 0.0
 	for _, s := range t.order {
 		if t.cost[s] != last {

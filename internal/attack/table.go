@@ -33,6 +33,10 @@ type Remedy struct {
 	Undo    string `yaml:"undo"`
 	// Harsh marks a fix that takes away much more than the step. Another that is worth as much is preferred.
 	Harsh bool `yaml:"harsh"`
+	// Cost is what it costs unless the site says otherwise; zero for 1.
+	Cost float64 `yaml:"-"`
+	// Mitigations are the ids in ATT&CK and D3FEND of what it puts in place.
+	Mitigations []string `yaml:"-"`
 }
 
 // KindID is a kind's position in its Table.
@@ -46,9 +50,10 @@ const Silent KindID = 0
 
 // Table holds the kinds of step and of fix.
 type Table struct {
-	Kinds    []Kind
-	Remedies []Remedy
-	kindIDs  map[string]KindID
+	Kinds     []Kind
+	Remedies  []Remedy
+	kindIDs   map[string]KindID
+	remedyIDs map[string]RemedyID
 }
 
 var embedded = sync.OnceValue(func() Table {
@@ -59,14 +64,14 @@ var embedded = sync.OnceValue(func() Table {
 	if err := yaml.UnmarshalWithOptions(stepsYAML, &file, yaml.Strict()); err != nil {
 		panic(fmt.Sprintf("the embedded table of steps: %v", err))
 	}
-	t := Table{Kinds: []Kind{Silent: {Probability: 1}}, kindIDs: map[string]KindID{}}
+	t := Table{Kinds: []Kind{Silent: {Probability: 1}}, kindIDs: map[string]KindID{}, remedyIDs: map[string]RemedyID{}}
 	for _, name := range slices.Sorted(maps.Keys(file.Steps)) {
 		t.Define(name, file.Steps[name])
 	}
 	for _, name := range slices.Sorted(maps.Keys(file.Fixes)) {
 		r := file.Fixes[name]
 		r.Name = name
-		t.Remedies = append(t.Remedies, r)
+		t.AddRemedy(r)
 	}
 	return t
 })
@@ -74,7 +79,7 @@ var embedded = sync.OnceValue(func() Table {
 // NewTable returns a copy of the project's table, for a site to adjust.
 func NewTable() *Table {
 	t := embedded()
-	return &Table{slices.Clone(t.Kinds), t.Remedies, maps.Clone(t.kindIDs)}
+	return &Table{slices.Clone(t.Kinds), slices.Clip(t.Remedies), maps.Clone(t.kindIDs), maps.Clone(t.remedyIDs)}
 }
 
 // Define adds a kind of step, or replaces the one with that name.
@@ -108,11 +113,17 @@ func (t *Table) Kind(name string) KindID {
 
 // Remedy returns a kind of fix that the program itself names, and so panics if the table lacks it.
 func (t *Table) Remedy(name string) RemedyID {
-	i, ok := slices.BinarySearchFunc(t.Remedies, name, func(r Remedy, name string) int { return strings.Compare(r.Name, name) })
+	id, ok := t.remedyIDs[name]
 	if !ok {
 		panic("steps.yaml has no fix " + name)
 	}
-	return RemedyID(i)
+	return id
+}
+
+// AddRemedy adds a kind of fix.
+func (t *Table) AddRemedy(r Remedy) RemedyID {
+	t.remedyIDs[r.Name], t.Remedies = RemedyID(len(t.Remedies)), append(t.Remedies, r)
+	return t.remedyIDs[r.Name]
 }
 
 // Reported is the kind of a step that another collector reports and the table does not have.

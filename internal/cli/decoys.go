@@ -3,11 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -18,29 +14,6 @@ import (
 
 const mostDecoys = 200
 
-// rangeFlag is a number within limits. Its default is the value that it has.
-func rangeFlag[T int | float64](cmd *cobra.Command, value *T, name string, least, most T, usage string) {
-	cmd.Flags().Var(&checked{fmt.Sprint(*value), func(text string) error {
-		x, err := strconv.ParseFloat(text, 64)
-		if *value = T(x); err != nil || float64(*value) != x || *value < least || *value > most {
-			if _, whole := any(least).(int); whole {
-				return fmt.Errorf("give a whole number from %v to %v", least, most)
-			}
-			return fmt.Errorf("give a number from %v to %v", least, most)
-		}
-		return nil
-	}}, name, usage)
-}
-
-func wordFlag(cmd *cobra.Command, value *string, name, usage string, words ...string) {
-	cmd.Flags().Var(&checked{*value, func(text string) error {
-		if *value = strings.ToLower(text); !slices.Contains(words, *value) {
-			return fmt.Errorf("give one of %s", strings.Join(words, ", "))
-		}
-		return nil
-	}}, name, usage+": "+strings.Join(words, ", "))
-}
-
 func planFlags(cmd *cobra.Command, q *workspace.DecoyQuestion) {
 	endsFlags(cmd, &q.Question)
 	rangeFlag(cmd, &q.Options.Budget, "budget", 0, mostDecoys, "greatest `number` of decoys")
@@ -48,8 +21,8 @@ func planFlags(cmd *cobra.Command, q *workspace.DecoyQuestion) {
 	rangeFlag(cmd, &q.Penalty, "penalty", 0, 1, "`share` of all routes that a decoy of cost 1 must intercept to be worth it")
 	rangeFlag(cmd, &q.Moves, "moves", 0, mostDecoys, "greatest `number` of decoys that move after an alert")
 	rangeFlag(cmd, &q.Delta, "delta", 0, 10, "`amount` by which an alert amplifies the routes around it")
-	wordFlag(cmd, &q.Expect, "expect", "`kind` of intruder to plan for", "mixed", "chance", "likeliest")
-	wordFlag(cmd, &q.Weights, "weights", "`way` to weight routes", workspace.ByLikelihood, workspace.ByNetwork)
+	choiceFlag(cmd, &q.Expect, "expect", "`kind` of intruder to plan for", "mixed", "chance", "likeliest")
+	choiceFlag(cmd, &q.Weights, "weights", "`way` to weight routes", workspace.ByLikelihood, workspace.ByNetwork)
 	cmd.Flags().Uint64Var(&q.Seed, "seed", q.Seed, "`number` that picks the routes and intruders")
 }
 

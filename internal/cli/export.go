@@ -9,7 +9,8 @@ import (
 )
 
 func exportCommand(a *app) *cobra.Command {
-	return group("export", "Write what is known in another tool's format", exportOpenGraphCommand(a), exportIntelCommand(a), exportNeo4jCommand(a), exportOpenCanaryCommand(a))
+	return group("export", "Write what is known in another tool's format", exportOpenGraphCommand(a), exportIntelCommand(a), exportNeo4jCommand(a), exportOpenCanaryCommand(a),
+		exportAttackFlowCommand(a), exportNavigatorCommand(a))
 }
 
 func exportOpenGraphCommand(a *app) *cobra.Command {

@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -55,10 +57,10 @@ func budgetFlag(cmd *cobra.Command, budget *float64) {
 // readFlags are those of the commands that read files.
 func (a *app) readFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&a.options.Site, "site", "", "`name` of the site that the files' addresses belong to")
-	timeFlag(cmd, &a.options.Collected, "`time` of collection, such as 2027-01-31 or 2027-01-31T09:00:00Z (default: the time in the file's name)")
+	timeFlag(cmd, &a.options.Collected, "collected-at", "`time` of collection, such as 2027-01-31 or 2027-01-31T09:00:00Z (default: the time in the file's name)")
 }
 
-func timeFlag(cmd *cobra.Command, t *time.Time, usage string) {
+func timeFlag(cmd *cobra.Command, t *time.Time, name, usage string) {
 	cmd.Flags().Var(&checked{set: func(text string) (err error) {
 		for _, layout := range []string{time.RFC3339, "2006-1-2T15:04:05", "2006-1-2 15:04:05", "2006-1-2T15:04", "2006-1-2 15:04", "2006-1-2", "20060102150405", "20060102"} {
 			if *t, err = time.Parse(layout, text); err == nil {
@@ -66,7 +68,7 @@ func timeFlag(cmd *cobra.Command, t *time.Time, usage string) {
 			}
 		}
 		return errors.New("write the year first, as in 2027-01-31 or 2027-01-31T09:00:00Z")
-	}}, "collected-at", usage)
+	}}, name, usage)
 }
 
 // thresholds are what a scheduled run must not pass. They are +Inf unless set.
@@ -116,4 +118,31 @@ func (t *thresholds) check(risk *float64, targets []workspace.Target) error {
 		}
 	}
 	return nil
+}
+
+// choiceFlag is a flag with one of a few values, in any letter case. Unless it has one already, the first is the default.
+func choiceFlag(cmd *cobra.Command, value *string, name, usage string, choices ...string) {
+	*value = cmp.Or(*value, choices[0])
+	list := strings.Join(choices, ", ")
+	cmd.Flags().Var(&checked{*value, func(text string) error {
+		if *value = strings.ToLower(text); !slices.Contains(choices, *value) {
+			return errors.New("give one of " + list)
+		}
+		return nil
+	}}, name, usage+": "+list)
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// rangeFlag is a number within limits. Its default is the value that it has.
+func rangeFlag[T int | float64](cmd *cobra.Command, value *T, name string, least, most T, usage string) {
+	cmd.Flags().Var(&checked{fmt.Sprint(*value), func(text string) error {
+		x, err := strconv.ParseFloat(text, 64)
+		if *value = T(x); err != nil || float64(*value) != x || *value < least || *value > most {
+			if _, whole := any(least).(int); whole {
+				return fmt.Errorf("give a whole number from %v to %v", least, most)
+			}
+			return fmt.Errorf("give a number from %v to %v", least, most)
+		}
+		return nil
+	}}, name, usage)
 }

@@ -40,6 +40,6 @@ func generateEstateCommand(a *app) *cobra.Command {
 	flags.Uint64Var(&o.Seed, "seed", 1, "`number` that picks the company")
 	flags.BoolVar(&o.DeepNesting, "deep-nesting", false, "add long chains and cycles of groups")
 	flags.BoolVar(&o.OpenTemplate, "open-template", false, "add a certificate template that is open to everyone")
-	timeFlag(cmd, &o.CollectedAt, "`time` of the simulated collection")
+	timeFlag(cmd, &o.CollectedAt, "collected-at", "`time` of the simulated collection")
 	return cmd
 }

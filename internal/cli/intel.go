@@ -32,8 +32,8 @@ func intelStatusCommand(a *app) *cobra.Command {
 }
 
 // knowledgeStatus is the status of a workspace that has no estate, and so no risk to state.
-func (a *app) knowledgeStatus(known []workspace.KnowledgeSource) error {
-	warnings, none := []string{"No collection, scan or inventory has been imported, so there is nothing to assess."}, map[string]int{}
+func (a *app) knowledgeStatus(known []workspace.KnowledgeSource, advice []string) error {
+	warnings, none := append([]string{"No collection, scan or inventory has been imported, so there is nothing to assess."}, advice...), map[string]int{}
 	status := map[string]any{"knowledge": known, "nodes": none, "steps": none, "sources": []workspace.Source{}, "warnings": warnings}
 	return a.answer(status, warnings, func(s *terminal.Screen) { s.Knowledge(known) })
 }

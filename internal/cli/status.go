@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -23,13 +24,14 @@ func statusCommand(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		advice := a.options.Advice(cmd.Context())
 		status, err := ask(a, cmd, func(e *workspace.Estate) (*workspace.Status, error) { return e.Status(), nil })
 		if errors.Is(err, workspace.ErrEmpty) && len(known) > 0 && !cmd.Flags().Changed("fail-over") {
-			return a.knowledgeStatus(known)
+			return a.knowledgeStatus(known, advice)
 		} else if err != nil {
 			return err
 		}
-		status.Knowledge = known
+		status.Knowledge, status.Warnings = known, append(slices.Clip(status.Warnings), advice...)
 		return cmp.Or(a.answer(status, status.Warnings, func(s *terminal.Screen) { s.Status(status) }), limits.check(status.Risk, status.Targets))
 	}
 	return cmd

@@ -16,7 +16,8 @@ import (
 )
 
 func trainCommand(a *app) *cobra.Command {
-	return group("train", "Train a model on your data, and keep it in the workspace", trainPathCommand(a), trainLinkCommand(a), trainRouteCommand(a))
+	return group("train", "Train a model on your data, and keep it in the workspace", trainPathCommand(a), trainLinkCommand(a), trainRouteCommand(a),
+		trainNextCommand(a))
 }
 
 // learn runs a training or an evaluation until it ends or Ctrl-C stops it, and prints the model beside its baselines.

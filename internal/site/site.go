@@ -24,20 +24,24 @@ const maxSize = 4 << 20
 
 // File is a site file. The zero value is an empty one.
 type File struct {
-	Entries        []Item[Entry]          `yaml:"entries"`
-	Targets        []Item[Target]         `yaml:"targets"`
-	DefaultEntries *bool                  `yaml:"default_entries"`
-	DefaultTargets *bool                  `yaml:"default_targets"`
-	Shares         map[string]At[float64] `yaml:"shares"`
-	Tiers          []Tier                 `yaml:"tiers"`
-	Probabilities  map[string]At[float64] `yaml:"probabilities"`
-	Steps          map[string]At[Step]    `yaml:"steps"`
-	Costs          map[string]At[string]  `yaml:"costs"`
-	Accepted       []At[Acceptance]       `yaml:"accepted"`
-	Zones          []Item[Zone]           `yaml:"zones"`
-	Flows          []At[Flow]             `yaml:"flows"`
-	Rules          []At[string]           `yaml:"rules"`
-	Decoys         Decoys                 `yaml:"decoys"`
+	Entries        []Item[Entry]             `yaml:"entries"`
+	Targets        []Item[Target]            `yaml:"targets"`
+	DefaultEntries *bool                     `yaml:"default_entries"`
+	DefaultTargets *bool                     `yaml:"default_targets"`
+	Shares         map[string]At[float64]    `yaml:"shares"`
+	Tiers          []Tier                    `yaml:"tiers"`
+	Probabilities  map[string]At[float64]    `yaml:"probabilities"`
+	Steps          map[string]At[Step]       `yaml:"steps"`
+	Costs          map[string]At[string]     `yaml:"costs"`
+	Accepted       []At[Acceptance]          `yaml:"accepted"`
+	Zones          []Item[Zone]              `yaml:"zones"`
+	Flows          []At[Flow]                `yaml:"flows"`
+	Rules          []At[string]              `yaml:"rules"`
+	Decoys         Decoys                    `yaml:"decoys"`
+	Elements       []At[Element]             `yaml:"elements"`
+	DataFlows      []At[DataFlow]            `yaml:"data_flows"`
+	Mitigations    map[string]At[Mitigation] `yaml:"mitigations"`
+	Constraints    Constraints               `yaml:"constraints"`
 
 	path    string
 	lenient bool

@@ -8,8 +8,7 @@ const acceptedSchema = `CREATE TABLE IF NOT EXISTS accepted (
 
 // Accepted returns the accepted risks, expired ones too.
 func (t *Tx) Accepted() (all []Acceptance, err error) {
-	var tables int
-	if err := t.tx.QueryRowContext(t.ctx, `SELECT count(*) FROM sqlite_schema WHERE name = 'accepted'`).Scan(&tables); err != nil || tables == 0 {
+	if has, err := t.hasTable("accepted"); !has {
 		return nil, err
 	}
 	var a Acceptance

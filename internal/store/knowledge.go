@@ -70,8 +70,7 @@ func (t *Tx) each(query string, args, into []any, row func() error) error {
 
 // Holdings returns the sources of knowledge in their order. The other questions about knowledge need there to be one.
 func (t *Tx) Holdings() (holdings []Holding, err error) {
-	var tables int
-	if err := t.tx.QueryRowContext(t.ctx, `SELECT count(*) FROM sqlite_schema WHERE name = 'intel_source'`).Scan(&tables); err != nil || tables == 0 {
+	if has, err := t.hasTable("intel_source"); !has {
 		return nil, err
 	}
 	var text []byte

@@ -18,6 +18,7 @@ type Selection struct {
 	Catalogues bool     // all that are not about a CVE: a few thousand
 	IDs        []string // with their details
 	Briefs     []string // without
+	Prefixes   []string // all ids that begin so, without their details
 	NoScores   bool
 }
 
@@ -52,6 +53,9 @@ func (t *Tx) Knowledge(s Selection) ([]*knowledge.Release, error) {
 	const whole = `SELECT source, brief, data FROM intel_entry e JOIN intel_detail d ON d.id = e.detail `
 	read(s.All, whole)
 	read(len(s.Briefs) > 0, `SELECT source, brief, NULL FROM intel_entry WHERE id IN (SELECT value FROM json_each(?))`, list(s.Briefs))
+	for _, prefix := range s.Prefixes {
+		read(true, `SELECT source, brief, NULL FROM intel_entry WHERE id >= ?1 AND id < ?1 || '~'`, prefix)
+	}
 	// What is read later replaces what was read before, when the releases are joined.
 	read(len(s.IDs) > 0, whole+`WHERE e.id IN (SELECT value FROM json_each(?))`, list(s.IDs))
 	read(s.Catalogues, whole+`WHERE e.id < 'CVE-'`)
@@ -115,4 +119,14 @@ func unpacked(blob []byte) ([]byte, error) {
 		return nil, err
 	}
 	return snappy.Decode(nil, packed)
+}
+
+// IDs returns the ids of a source's entries. The workspace must hold some knowledge.
+func (t *Tx) IDs(source knowledge.Source) (ids []string, err error) {
+	var id string
+	err = t.each(`SELECT id FROM intel_entry WHERE source = ?`, []any{source}, []any{&id}, func() error {
+		ids = append(ids, id)
+		return nil
+	})
+	return ids, err
 }

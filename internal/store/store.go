@@ -133,6 +133,12 @@ func (t *Tx) exec(query string, args ...any) error {
 	return err
 }
 
+// hasTable reports whether a table exists. Those that not every workspace needs are made when they are first written.
+func (t *Tx) hasTable(name string) (has bool, err error) {
+	err = t.tx.QueryRowContext(t.ctx, `SELECT count(*) > 0 FROM sqlite_schema WHERE name = ?`, name).Scan(&has)
+	return has, err
+}
+
 // formatError is about what the workspace holds.
 type formatError string
 

@@ -1,7 +1,9 @@
 package twin
 
 import (
+	"cmp"
 	"net/netip"
+	"slices"
 	"time"
 )
 
@@ -11,6 +13,7 @@ type Network struct {
 	Scan            *Scan // nil for an inventory
 	Hosts           []Host
 	Vulnerabilities []Vulnerability // shared by the findings of all hosts
+	Traffic         []DataFlow      // seen in a capture
 }
 
 // Host is one machine or device. It needs a name or an address. Records of one host may repeat within a source, as
@@ -28,6 +31,8 @@ type Host struct {
 	Criticality  float64   // relative worth, where 1 is ordinary; 0 if not stated
 	RemoteAccess bool      // people outside the organisation's network can log on to it
 	Controls     []string  // names or addresses of the controllers that this station operates or programs
+
+	Runs []Element // what of the physical plant depends on it
 
 	Services []Service
 	Findings []Finding
@@ -90,4 +95,17 @@ type Scan struct {
 	Partial bool
 	Checks  []string // sorted ids or families of the checks that ran; empty if not stated
 	Skipped []string // families of checks that were switched off
+}
+
+// Zones returns the zones of the host's interfaces.
+func (h *Host) Zones() (zones []string) {
+	for _, in := range h.Interfaces {
+		if zone := cmp.Or(in.Zone, h.Zone); zone != "" && !slices.Contains(zones, zone) {
+			zones = append(zones, zone)
+		}
+	}
+	if zones == nil && h.Zone != "" {
+		return []string{h.Zone}
+	}
+	return zones
 }

@@ -273,6 +273,10 @@ func (a *Asset) describe(r *record, sameSource bool) {
 		a.Controls = nil
 	}
 	a.Controls = append(a.Controls, r.Controls...)
+	if !sameSource && len(r.Runs) > 0 {
+		a.Runs = nil
+	}
+	a.Runs = append(a.Runs, r.Runs...)
 	if r.scan != nil {
 		a.Seen = cmp.Or(r.Seen, r.source.Collected)
 		a.Scanned, a.Credentialed = a.Scanned || !r.scan.Partial || len(r.Findings) > 0, a.Credentialed || r.Credentialed

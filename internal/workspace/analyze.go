@@ -39,6 +39,8 @@ type Status struct {
 	Sources    []Source          `json:"sources"`
 	Knowledge  []KnowledgeSource `json:"knowledge"`
 	Models     []*ModelNote      `json:"models"`
+	// Elements counts the parts of the physical plant, by their kind in ISO 23247.
+	Elements map[string]int `json:"elements,omitempty"`
 }
 
 // Status returns what is known, and what is missing.
@@ -50,7 +52,10 @@ func (e *Estate) Status() *Status {
 func (e *Estate) status() *Status {
 	whole, _ := e.Summary(Question{}) // only a name can be wrong
 	s := &Status{Summary: *whole, Nodes: e.nodeCounts(), Steps: e.scenario.Counts(), Sources: e.sources()}
-	s.Models = e.modelNotes()
+	s.Models, s.Elements = e.modelNotes(), map[string]int{}
+	for _, element := range e.plant.elements {
+		s.Elements[string(element.Kind)]++
+	}
 	for i := range e.twin.Nodes {
 		if !e.twin.Nodes[i].Is(twin.Described | twin.Deleted) {
 			s.Referenced++

@@ -123,6 +123,9 @@ type Fix struct {
 	Needed   bool     `json:"needed_by_service,omitempty"`
 	Outage   bool     `json:"needs_outage,omitempty"`
 	Cautions []string `json:"cautions,omitempty"`
+	// Mitigations are the ids in ATT&CK and D3FEND of a control that stops the share Effectiveness of attempts.
+	Mitigations   []string `json:"mitigations,omitempty"`
+	Effectiveness float64  `json:"effectiveness,omitempty"`
 }
 
 // Finding is one cause of steps that cross into a tier from outside it, or a password that lies in the open.

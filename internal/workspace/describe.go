@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -122,7 +123,7 @@ func idOf(parts ...string) string { return numberOf(parts...).String() }
 func (e *Estate) fixID(id attack.FixID) string { return e.fixNumber(id).String() }
 
 func (e *Estate) fixNumber(id attack.FixID) idNumber {
-	f := &e.scenario.Fixes[id]
+	f := e.fixAt(id)
 	nodeID := func(n twin.NodeID) string {
 		if n == twin.None {
 			return ""
@@ -133,7 +134,7 @@ func (e *Estate) fixNumber(id attack.FixID) idNumber {
 }
 
 func (e *Estate) numberFixes() []idNumber {
-	numbers := make([]idNumber, len(e.scenario.Fixes))
+	numbers := make([]idNumber, len(e.fixable().Fixes))
 	for f := range numbers {
 		numbers[f] = e.fixNumber(attack.FixID(f))
 	}
@@ -145,16 +146,20 @@ func (e *Estate) wording(f *attack.Fix) *strings.Replacer {
 }
 
 func (e *Estate) fixRef(id attack.FixID) FixRef {
-	f := &e.scenario.Fixes[id]
+	f := e.fixAt(id)
 	return FixRef{e.fixID(id), e.wording(f).Replace(e.scenario.Table.Remedies[f.Remedy].Action)}
 }
 
 func (e *Estate) fix(id attack.FixID) Fix {
-	f := &e.scenario.Fixes[id]
+	f := e.fixAt(id)
 	r, words := &e.scenario.Table.Remedies[f.Remedy], e.wording(f)
 	fix := Fix{FixRef: e.fixRef(id), Type: r.Name, Cost: e.prices.nominal(f, id), Who: e.optionalNode(f.Who), Where: e.optionalNode(f.Where),
 		How: words.Replace(r.How), Confirm: words.Replace(r.Confirm), Loses: words.Replace(r.Loses), Undo: words.Replace(r.Undo),
 		Inferred: f.Flags&attack.Inferred != 0, Needed: f.Flags&attack.Needed != 0, Outage: f.Flags&attack.Outage != 0}
+	if len(r.Mitigations) > 0 {
+		fix.Mitigations, fix.Effectiveness = r.Mitigations, math.Round(float64(1-f.Leaves)*1e4)/1e4
+		fix.Cautions = []string{fmt.Sprintf("It weakens steps and removes none. That it stops %.0f%% of attempts is an estimate, which the site file can change.", 100*fix.Effectiveness)}
+	}
 	caution := func(applies bool, text string) {
 		if applies {
 			fix.Cautions = append(fix.Cautions, words.Replace(text))

@@ -15,6 +15,7 @@ import (
 	"glacis/internal/decoy"
 	"glacis/internal/derive/directory"
 	"glacis/internal/derive/logic"
+	"glacis/internal/derive/mitigation"
 	"glacis/internal/derive/network"
 	"glacis/internal/format"
 	"glacis/internal/knowledge"
@@ -57,6 +58,10 @@ type Estate struct {
 	briefing  *briefing
 	models    modelFiles
 	ranker    *ranker // nil without a model
+
+	catalogue *mitigation.Catalogue
+	fixable   func() *attack.Scenario // the scenario with the mitigations' fixes too
+	plant     plantModel
 
 	memo       memo
 	fixNumbers func() []idNumber
@@ -148,7 +153,7 @@ func (o Options) loadSite() (*site.File, error) {
 func (o Options) derive(ctx context.Context, t *twin.Twin, siteFile *site.File, given []*knowledge.Release) (*Estate, error) {
 	deployed := o.deployedDecoys(ctx)
 	decoy.Hide(t, thingsOf(deployed))
-	known, err := o.brief(ctx, t, given)
+	known, err := o.brief(ctx, t, given, siteFile)
 	if err != nil {
 		t.Warnings = append(t.Warnings, "No threat knowledge is used: "+err.Error()+".")
 	}
@@ -193,7 +198,11 @@ func derive(t *twin.Twin, siteFile *site.File, known *briefing) (*Estate, error)
 	if e.shares, err = siteFile.SharesOf(e.entries, e.targets); err != nil {
 		return nil, err
 	}
-	e.scenario, e.domains = attack.NewScenario(b.Graph(), e.entries, e.targets, e.shares), len(e.directory.Targets)
+	g := b.Graph()
+	if err := errors.Join(e.mitigate(g), e.readPlant()); err != nil {
+		return nil, err
+	}
+	e.scenario, e.domains = attack.NewScenario(g, e.entries, e.targets, e.shares), len(e.directory.Targets)
 	for _, target := range e.targets {
 		e.isTarget[target.Node] = true
 	}
@@ -201,7 +210,7 @@ func derive(t *twin.Twin, siteFile *site.File, known *briefing) (*Estate, error)
 	for _, s := range t.Sources {
 		e.warnings = append(e.warnings, s.Warnings...)
 	}
-	return e, e.readPrices()
+	return e, errors.Join(e.readPrices(), e.readConstraints())
 }
 
 func deriveNetwork(b *attack.Builder, t *twin.Twin, siteFile *site.File, known *briefing) (_ *network.Network, err error) {
@@ -210,6 +219,11 @@ func deriveNetwork(b *attack.Builder, t *twin.Twin, siteFile *site.File, known *
 		return nil, err
 	}
 	if err := siteFile.RuleFiles(func(name, text string) { o.Rules = append(o.Rules, network.RuleFile{Name: name, Text: text}) }); err != nil {
+		return nil, err
+	}
+	if err := siteFile.EachKeptOpen(t, func(from, to func(*twin.Asset) bool, port twin.Port) {
+		o.KeepOpen = append(o.KeepOpen, network.Connection{From: from, To: to, Port: port})
+	}); err != nil {
 		return nil, err
 	}
 	return network.Derive(b, t, o)

@@ -25,9 +25,13 @@ func (e *Estate) Fixes(q Question) (*Plan, error) {
 }
 
 func (e *Estate) bestPlan(s *attack.Scenario, budget float64) Plan {
-	plan := e.plan(s, fix.Choose(s, budget, func(f attack.FixID) float64 { return e.prices.cost(&s.Fixes[f], f) }))
+	plan := e.plan(s, e.choose(e.withMitigations(s), budget))
 	plan.Budget = budget
 	return plan
+}
+
+func (e *Estate) choose(s *attack.Scenario, budget float64) []attack.FixID {
+	return fix.Choose(s, budget, func(f attack.FixID) float64 { return e.prices.cost(&s.Fixes[f], f) })
 }
 
 // WhatIf returns the risk after the fixes with these ids.
@@ -44,7 +48,7 @@ func (e *Estate) WhatIf(ids []string, q Question) (*Plan, error) {
 }
 
 func (e *Estate) plan(s *attack.Scenario, fixes []attack.FixID) Plan {
-	after := s.Sequence(fixes)
+	after := e.withMitigations(s).Sequence(fixes)
 	for i := range fixes { // the last bits of two equal risks must not read as a rise
 		after[i+1].Risk = min(after[i+1].Risk, after[i].Risk)
 	}
@@ -61,7 +65,7 @@ func (e *Estate) plan(s *attack.Scenario, fixes []attack.FixID) Plan {
 		f := e.fix(id)
 		f.RiskAfter, f.CutOff, f.Accounts = round(after[i+1].Risk), len(cutOff), e.someNodes(cutOff)
 		for j := i + 1; j < len(fixes); j++ {
-			f.WithNext = f.WithNext || drop(j) > 10*drop(i)*e.prices.nominal(&s.Fixes[fixes[j]], fixes[j])/f.Cost+after[0].Risk*1e-9
+			f.WithNext = f.WithNext || drop(j) > 10*drop(i)*e.prices.nominal(e.fixAt(fixes[j]), fixes[j])/f.Cost+after[0].Risk*1e-9
 		}
 		plan.Fixes = append(plan.Fixes, f)
 	}

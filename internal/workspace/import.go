@@ -138,7 +138,7 @@ func (c *Change) settle(tx *store.Tx, sources []twin.Source) error {
 			return err
 		}
 	}
-	known, err := Options{}.briefIn(tx, t, nil)
+	known, err := Options{}.briefIn(tx, t, nil, &site.File{})
 	if err != nil {
 		return err
 	}

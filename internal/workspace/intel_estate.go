@@ -12,6 +12,7 @@ import (
 
 	"glacis/internal/derive/network"
 	"glacis/internal/knowledge"
+	"glacis/internal/site"
 	"glacis/internal/store"
 	"glacis/internal/twin"
 )
@@ -30,12 +31,12 @@ type briefing struct {
 
 // brief reads what the workspace, if there is one, knows of a twin's vulnerabilities and software, and adds to the twin
 // the findings that follow from versions.
-func (o Options) brief(ctx context.Context, t *twin.Twin, given []*knowledge.Release) (b *briefing, err error) {
+func (o Options) brief(ctx context.Context, t *twin.Twin, given []*knowledge.Release, siteFile *site.File) (b *briefing, err error) {
 	if len(t.Assets) == 0 {
 		return nil, nil
 	}
 	err = viewIfAny(ctx, o.Dir, func(tx *store.Tx) (err error) {
-		b, err = o.briefIn(tx, t, given)
+		b, err = o.briefIn(tx, t, given, siteFile)
 		return err
 	})
 	return b, err
@@ -49,13 +50,14 @@ func viewIfAny(ctx context.Context, dir string, read func(*store.Tx) error) erro
 	return read(nil)
 }
 
-func (o Options) briefIn(tx *store.Tx, t *twin.Twin, given []*knowledge.Release) (*briefing, error) {
+func (o Options) briefIn(tx *store.Tx, t *twin.Twin, given []*knowledge.Release, siteFile *site.File) (*briefing, error) {
 	releases := given
 	if tx != nil && len(t.Assets) > 0 {
 		s, err := selectionFor(tx, t)
 		if err != nil {
 			return nil, err
 		}
+		s.Briefs = append(s.Briefs, mitigationIDs(siteFile)...)
 		stored, err := tx.Knowledge(s)
 		if err != nil {
 			return nil, err

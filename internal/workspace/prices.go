@@ -15,14 +15,15 @@ import (
 
 // prices is what each fix costs, and which are accepted risks.
 type prices struct {
-	byRemedy []float64
-	byFix    map[attack.FixID]float64
-	accepted map[attack.FixID]*Acceptance
+	byRemedy  []float64
+	byFix     map[attack.FixID]float64
+	accepted  map[attack.FixID]*Acceptance
+	forbidden []bool // by the site's constraints; nil without any
 }
 
 // cost is +Inf for a fix that is not to be proposed.
 func (p *prices) cost(f *attack.Fix, id attack.FixID) float64 {
-	if p.accepted[id] != nil {
+	if p.accepted[id] != nil || p.forbidden != nil && p.forbidden[id] {
 		return math.Inf(1)
 	}
 	return cmp.Or(p.byFix[id], p.byRemedy[f.Remedy], 1)
@@ -79,6 +80,9 @@ func (e *Estate) readPrices() error {
 	}
 	p := &e.prices
 	p.byRemedy, p.byFix, p.accepted = make([]float64, len(e.scenario.Table.Remedies)), map[attack.FixID]float64{}, map[attack.FixID]*Acceptance{}
+	for i, r := range e.scenario.Table.Remedies {
+		p.byRemedy[i] = r.Cost
+	}
 	for remedy, cost := range given.ByRemedy {
 		p.byRemedy[remedy] = cost
 	}

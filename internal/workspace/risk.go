@@ -185,7 +185,9 @@ type Ranking struct {
 	Nodes []Scored `json:"nodes"`
 	Total int      `json:"total"`
 	// Targets are those among all the nodes reached, however far down the ranking.
-	Targets  []Scored   `json:"targets,omitempty"`
+	Targets []Scored `json:"targets,omitempty"`
+	// Elements are the parts of the physical plant that depend on a host which is reached.
+	Elements []Element  `json:"elements,omitempty"`
 	Bounded  bool       `json:"bounded,omitempty"`
 	Model    *ModelNote `json:"model,omitempty"` // set if a model ranked the nodes
 	Warnings []string   `json:"warnings"`
@@ -215,7 +217,7 @@ func (e *Estate) Impact(q Question) (*Ranking, error) {
 			}
 		}
 	}
-	return e.rankEnds(&Ranking{Node: e.node(start.Node), Targets: e.rank(targets, 0)}, askImpact, start.State, all, q.Top), nil
+	return e.rankEnds(&Ranking{Node: e.node(start.Node), Targets: e.rank(targets, 0), Elements: e.elementsAt(likelihoods)}, askImpact, start.State, all, q.Top), nil
 }
 
 // Origin returns the entries that lead to q.To.
@@ -241,17 +243,33 @@ func (e *Estate) rank(all []scored, top int) []Scored {
 		}
 		return int(e.directory.Tier[n])
 	}
-	slices.SortFunc(all, func(a, b scored) int {
+	before := func(a, b scored) int {
 		if c := cmp.Compare(float32(b.score), float32(a.score)); c != 0 {
 			return c
 		}
 		return cmp.Or(cmp.Compare(weight(a.node), weight(b.node)), cmp.Compare(e.twin.Nodes[a.node].Name, e.twin.Nodes[b.node].Name), cmp.Compare(a.node, b.node))
-	})
+	}
 	ranked := []Scored{}
-	for _, s := range first(all, top) {
+	for _, s := range best(all, top, before) {
 		ranked = append(ranked, Scored{Node: e.node(s.node), Score: round(s.score)})
 	}
 	return ranked
+}
+
+// best returns the first top items in an order, or all if top is 0, without sorting the rest.
+func best[T any](items []T, top int, order func(a, b T) int) []T {
+	if top == 0 || top > len(items)/16 {
+		slices.SortFunc(items, order)
+		return first(items, top)
+	}
+	kept := make([]T, 0, top+1)
+	for _, item := range items {
+		if len(kept) < top || order(item, kept[top-1]) < 0 {
+			at, _ := slices.BinarySearchFunc(kept, item, order)
+			kept = first(slices.Insert(kept, at, item), top)
+		}
+	}
+	return kept
 }
 
 // first returns the first top items, or all of them if top is 0.

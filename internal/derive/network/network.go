@@ -33,6 +33,13 @@ type Options struct {
 	Declared  map[string]*twin.Segmentation // the site file's zones and flows, by site
 	Knowledge func(cve string) CVE          // nil if none is imported
 	Rules     []RuleFile
+	KeepOpen  []Connection
+}
+
+// Connection is one that no fix may close. The zero port stands for all.
+type Connection struct {
+	From, To func(*twin.Asset) bool
+	Port     twin.Port
 }
 
 // Network is the derived network, for the directory's steps to build on.

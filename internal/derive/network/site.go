@@ -86,6 +86,9 @@ func (d *derivation) newSite(name string, assets []int) (s *site, anywhere int32
 	s.open = m.Flat && len(segmentation.Firewalls) == 0
 	s.zone, s.wanted = make([]datalog.Term, len(m.Hubs)), make([][]twin.Port, len(m.Hubs))
 	s.lifelines = s.Lifelines()
+	for _, c := range d.o.KeepOpen {
+		s.KeepOpen(&s.lifelines, c.From, c.To, c.Port)
+	}
 	return s, m.SegmentOf[len(endpoints)]
 }
 

@@ -133,3 +133,25 @@ func namesOneOf(link *reach.Link, ports []twin.Port) bool {
 		return r.Last-r.First < fewPorts && slices.ContainsFunc(ports, r.Has)
 	})
 }
+
+// KeepOpen makes every permit stay by which a host of one set reaches a port of a host of another.
+func (s *Site) KeepOpen(l *Lifelines, from, to func(*twin.Asset) bool, port twin.Port) {
+	senders, receivers := s.segmentsOf(from), s.segmentsOf(to)
+	for _, sender := range senders {
+		for _, receiver := range receivers {
+			for _, link := range s.Map.Between(sender, receiver, port) {
+				l.restrict(&s.Map.Links[link], MustStay)
+			}
+		}
+	}
+}
+
+func (s *Site) segmentsOf(wanted func(*twin.Asset) bool) (segments []int32) {
+	for i, a := range s.Assets {
+		if wanted(a) {
+			segments = append(segments, s.Segments[i]...)
+		}
+	}
+	slices.Sort(segments)
+	return slices.Compact(segments)
+}

@@ -149,3 +149,24 @@ func Openings(a *twin.Asset) []Opening {
 	}
 	return openings
 }
+
+// Members reports for each asset whether it belongs to a plant: by its role or Purdue level, or by sharing a zone with
+// a controller.
+func Members(assets []twin.Asset) []bool {
+	type zone struct{ site, name string }
+	members, controlled := make([]bool, len(assets)), map[zone]bool{}
+	for i := range assets {
+		if a := &assets[i]; a.IsController() {
+			members[i] = true
+			for _, name := range a.Zones() {
+				controlled[zone{a.Site, name}] = true
+			}
+		}
+	}
+	for i := range assets {
+		a := &assets[i]
+		members[i] = members[i] || holdingOf[a.Role] != 0 || len(a.Controls)+len(a.Runs) > 0 || a.Purdue != "" && a.Purdue < "4" ||
+			slices.ContainsFunc(a.Zones(), func(name string) bool { return controlled[zone{a.Site, name}] })
+	}
+	return members
+}

@@ -19,6 +19,8 @@ type cicat struct {
 	systems    map[string]system
 	sources    map[string][]string // for each system, those that connect to it
 	place      string
+	// What each system's functions, each function's capabilities and each zone's owners are, by name in lower case.
+	functions, capabilities, owners map[string][]string
 }
 
 type component struct {
@@ -27,8 +29,8 @@ type component struct {
 }
 
 type system struct {
-	zone, level, criticality string
-	remote                   bool
+	title, zone, level, criticality string
+	remote                          bool
 }
 
 func isComponents(h table.Header) bool { return h.Has("ctypeid") && h.Has("system name") }
@@ -38,13 +40,43 @@ func isSystems(h table.Header) bool {
 }
 func isConnections(h table.Header) bool { return h.Has("source system") && h.Has("dest system") }
 
+func isFunctionMap(h table.Header) bool { return h.Has("function name") && h.Has("system name") }
+func isFunctions(h table.Header) bool   { return h.Has("function name") && h.Has("capability name") }
+func isLocations(h table.Header) bool {
+	return h.Has("level") && h.Has("zone") && h.Has("owner") && h.Has("access") && !h.Has(slices.Concat(hostNames, vagueNames, addressNames)...)
+}
+
 func isModel(h table.Header) bool {
-	return isComponents(h) || isTypes(h) || isSystems(h) || isConnections(h)
+	return isComponents(h) || isTypes(h) || isSystems(h) || isConnections(h) || isFunctionMap(h) || isFunctions(h) || isLocations(h)
+}
+
+// elements returns what depends on a system: itself, its functions, the capabilities that those deliver, the place
+// where it stands and those who work there.
+func (m *cicat) elements(key string) (all []twin.Element) {
+	add := func(kind twin.ElementKind, names ...string) {
+		for _, name := range names {
+			if e := (twin.Element{Kind: kind, Name: name}); !table.Blank(name) && !slices.Contains(all, e) {
+				all = append(all, e)
+			}
+		}
+	}
+	s := m.systems[key]
+	add(twin.Equipment, s.title)
+	for _, function := range m.functions[key] {
+		add(twin.Process, function)
+		add(twin.Product, m.capabilities[strings.ToLower(function)]...)
+	}
+	if s.zone != "" {
+		add(twin.Facility, "Zone "+s.zone)
+	}
+	add(twin.Personnel, m.owners[strings.ToLower(s.zone)]...)
+	return all
 }
 
 func (m *cicat) read(t *table.Table) {
 	if m.types == nil {
 		m.types, m.systems, m.sources = map[string]twin.Host{}, map[string]system{}, map[string][]string{}
+		m.functions, m.capabilities, m.owners = map[string][]string{}, map[string][]string{}, map[string][]string{}
 	}
 	cell := func(names ...string) string { return t.Text(t.Column(names...)) }
 	key := func(name string) string { return strings.ToLower(cell(name)) }
@@ -63,9 +95,15 @@ func (m *cicat) read(t *table.Table) {
 				h.Role = twin.RoleNetwork
 			}
 			m.types[key("ctypeid")] = h
+		case isFunctionMap(t.Header):
+			m.functions[key("system name")] = append(m.functions[key("system name")], cell("function name"))
+		case isFunctions(t.Header):
+			m.capabilities[key("function name")] = append(m.capabilities[key("function name")], cell("capability name"))
+		case isLocations(t.Header):
+			m.owners[key("zone")] = append(m.owners[key("zone")], cell("owner"))
 		case isSystems(t.Header):
 			m.systems[key("system name")] = system{
-				cmp.Or(cell("zone"), cell("system name")), cell("level"), cell("criticality"),
+				cmp.Or(cell("description"), cell("system name")), cmp.Or(cell("zone"), cell("system name")), cell("level"), cell("criticality"),
 				strings.Contains(key("description"), "remote user") || strings.Contains(key("description"), "remote access"),
 			}
 		default:
@@ -99,7 +137,9 @@ func (m *cicat) fill(inv *inventory) {
 		grade := strings.Fields(cmp.Or(c.criticality, s.criticality, "?")) // "comp MC"
 		h.Criticality, _ = criticality(grade[len(grade)-1])
 		h.Purdue, _ = purdue(s.level)
-		h.Zone, h.RemoteAccess = s.zone, s.remote
+		if h.Zone, h.RemoteAccess = s.zone, s.remote; h.Role == twin.RoleController || len(m.functions[c.system]) > 0 {
+			h.Runs = m.elements(c.system)
+		}
 		ends[c.system] = ends[c.system] || h.Role != twin.RoleNetwork
 		inv.Network.Hosts = append(inv.Network.Hosts, h)
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"glacis/internal/table"
+	"glacis/internal/twin"
 )
 
 var (
@@ -44,7 +45,7 @@ func isServices(h table.Header) bool { return h.Has("name") && h.Has("parent") &
 
 type columns struct {
 	name, dnsName, iface, mac, mask, zone, internet int
-	addresses, zones                                []int
+	addresses, zones, elements                      []int
 	role, kind, os, vendor, model                   int
 	purdue, criticality, remote, controls           int
 	protocols, ports, site, status                  int
@@ -82,6 +83,13 @@ func columnsOf(h table.Header) columns {
 			}
 		}
 		return found
+	}
+	for _, kind := range twin.ElementKinds {
+		if kind == twin.Product { // that heading is for the host's own make
+			c.elements = append(c.elements, h.Column("produces", "end product"))
+		} else {
+			c.elements = append(c.elements, h.Column(string(kind)))
+		}
 	}
 	c.addresses = all(addressNames...)
 	if c.zone >= 0 {

@@ -104,6 +104,11 @@ func (inv *inventory) readRow(t *table.Table, c *columns) {
 	h.Type = twin.ParseAssetType(role+" "+value(t, c.kind), h.Role)
 	h.OS, h.Product = value(t, c.os), strings.TrimSpace(value(t, c.vendor)+" "+value(t, c.model))
 	h.Controls = slices.DeleteFunc(t.List(c.controls), table.Blank)
+	for i, column := range c.elements {
+		for _, name := range slices.DeleteFunc(t.List(column), table.Blank) {
+			h.Runs = append(h.Runs, twin.Element{Kind: twin.ElementKinds[i], Name: name})
+		}
+	}
 	h.RemoteAccess = affirms(value(t, c.remote))
 	var ok bool
 	if h.Purdue, ok = purdue(value(t, c.purdue)); !ok {

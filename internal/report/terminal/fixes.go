@@ -1,8 +1,6 @@
 package terminal
 
 import (
-	"strings"
-
 	"glacis/internal/report/look"
 	"glacis/internal/workspace"
 )
@@ -61,15 +59,7 @@ func (s *Screen) Plan(p *workspace.Plan) {
 
 // some names a few of so many nodes.
 func some(nodes []workspace.Node, total int) string {
-	const named = 4
-	var names []string
-	for _, n := range nodes[:min(len(nodes), named)] {
-		names = append(names, n.Short)
-	}
-	if total > len(names) {
-		return strings.Join(names, ", ") + " and " + look.Number(total-len(names)) + " more"
-	}
-	return strings.Join(names, ", ")
+	return listed(each(nodes, func(n workspace.Node) string { return n.Short }), 4, total)
 }
 
 // Accepted confirms an acceptance.

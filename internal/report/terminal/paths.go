@@ -89,6 +89,10 @@ func (s *Screen) Impact(r *workspace.Ranking) {
 		s.Heading("Targets")
 		s.ranking(r.Targets[:min(len(r.Targets), max(len(r.Nodes), targetsShown))], len(r.Targets))
 	}
+	if len(r.Elements) > 0 {
+		s.Heading("In the plant")
+		s.elements(r.Elements, max(len(r.Nodes), targetsShown))
+	}
 	if r.Total > 0 {
 		s.Heading("Likeliest")
 		s.RankedBy(r.Model)

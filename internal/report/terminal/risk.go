@@ -130,6 +130,9 @@ func (s *Screen) Status(st *workspace.Status) {
 	s.Knowledge(st.Knowledge)
 	s.Heading("Nodes")
 	s.hang("  ", sprint("%s; %s only referred to", counts(st.Nodes, len(st.Nodes)), look.Number(st.Referenced)))
+	if len(st.Elements) > 0 {
+		s.hang("  ", sprint("In the plant: %s", counts(st.Elements, len(st.Elements))))
+	}
 	s.Heading("Steps")
 	s.hang("  ", sprint("%s", counts(st.Steps, len(st.Steps))))
 	if len(st.Models) > 0 {
