@@ -53,6 +53,9 @@ type Fix struct {
 	Flags  FixFlag
 }
 
+// Left is Leaves as it was written, without the error of its few bits.
+func (f Fix) Left() float64 { return math.Round(float64(f.Leaves)*1e6) / 1e6 }
+
 // FixFlag qualifies a fix.
 type FixFlag uint8
 

@@ -15,7 +15,7 @@ type Overlay struct {
 func (g *Graph) With(o *Overlay, fixes ...FixID) *Overlay {
 	o = g.copyOverlay(o)
 	for _, f := range fixes {
-		leaves := float64(g.Fixes[f].Leaves)
+		leaves := g.Fixes[f].Left()
 		for _, id := range g.StepsOf(f) {
 			if leaves == 0 {
 				o.remove(id)

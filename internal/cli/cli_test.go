@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -27,6 +28,7 @@ func TestMain(m *testing.M) {
 //	json PATH REGEXP    match the value at a dotted path in the last output; * joins all items, a quoted # counts them
 //	keep VAR PATH       set a variable to such a value
 //
+// The condition [peer:PROGRAM] holds if it is installed, and is an error under CI=true if it is not.
 // Those in testdata/real need the published data sets, which they find under $DATA.
 func TestScripts(t *testing.T) { run(t, "testdata", "") }
 
@@ -34,8 +36,20 @@ func TestScriptsOnRealData(t *testing.T) { run(t, "testdata/real", testkit.Data(
 
 func run(t *testing.T, dir, data string) {
 	testscript.Run(t, testscript.Params{
-		Dir:   dir,
-		Setup: func(env *testscript.Env) error { env.Setenv("DATA", data); return nil },
+		Dir: dir,
+		Setup: func(env *testscript.Env) error {
+			root, err := filepath.Abs("../..")
+			env.Setenv("DATA", data)
+			env.Setenv("REPOSITORY", root)
+			return err
+		},
+		Condition: func(name string) (bool, error) {
+			_, err := exec.LookPath(strings.TrimPrefix(name, "peer:"))
+			if err != nil && os.Getenv("CI") == "true" {
+				return false, err
+			}
+			return err == nil, nil
+		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": func(ts *testscript.TestScript, _ bool, args []string) {
 				status := 0

@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -157,7 +156,7 @@ func (e *Estate) fix(id attack.FixID) Fix {
 		How: words.Replace(r.How), Confirm: words.Replace(r.Confirm), Loses: words.Replace(r.Loses), Undo: words.Replace(r.Undo),
 		Inferred: f.Flags&attack.Inferred != 0, Needed: f.Flags&attack.Needed != 0, Outage: f.Flags&attack.Outage != 0}
 	if len(r.Mitigations) > 0 {
-		fix.Mitigations, fix.Effectiveness = r.Mitigations, math.Round(float64(1-f.Leaves)*1e4)/1e4
+		fix.Mitigations, fix.Effectiveness = r.Mitigations, round(1-f.Left())
 		fix.Cautions = []string{fmt.Sprintf("It weakens steps and removes none. That it stops %.0f%% of attempts is an estimate, which the site file can change.", 100*fix.Effectiveness)}
 	}
 	caution := func(applies bool, text string) {

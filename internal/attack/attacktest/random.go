@@ -59,7 +59,7 @@ func Likelihoods(g *attack.Graph, start attack.State, fixes []attack.FixID) []fl
 			}
 			for _, f := range s.Fixes {
 				if slices.Contains(fixes, f) {
-					p *= float64(g.Fixes[f].Leaves)
+					p *= g.Fixes[f].Left()
 				}
 			}
 			if p > l[s.To] {

@@ -45,7 +45,7 @@ func Write(w io.Writer, f Flow, now time.Time) error {
 	}
 	objects := []object{
 		{"type": "extension-definition", "id": extension, "spec_version": "2.1", "created": published, "modified": published, "created_by_ref": publisher,
-			"name": "Attack Flow", "version": "2.0.0", "extension_types": []string{"new-sdo"},
+			"name": "Attack Flow", "description": "The objects in which an Attack Flow is told.", "version": "2.0.0", "extension_types": []string{"new-sdo"},
 			"schema": "https://center-for-threat-informed-defense.github.io/attack-flow/stix/attack-flow-schema-2.0.0.json"},
 		{"type": "identity", "id": publisher, "spec_version": "2.1", "created": published, "modified": published,
 			"name": "MITRE Center for Threat-Informed Defense", "identity_class": "organization"},
