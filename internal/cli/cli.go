@@ -36,7 +36,7 @@ const (
 var commands = []func(*app) *cobra.Command{
 	demoCommand, analyzeCommand, importCommand, statusCommand, pathsCommand, fixesCommand, whatifCommand, acceptCommand, findingsCommand,
 	impactCommand, originCommand, diffCommand, removeCommand, exportCommand, generateCommand,
-	decoysCommand, simulateCommand, nextCommand, assetsCommand, mitigationsCommand,
+	decoysCommand, simulateCommand, detectCommand, nextCommand, assetsCommand, mitigationsCommand,
 	intelCommand, trainCommand, evalCommand,
 	mulvalCommand,
 }

@@ -9,7 +9,8 @@ import (
 )
 
 func generateCommand(a *app) *cobra.Command {
-	return group("generate", "Write synthetic input of any size", generateEstateCommand(a), generateIntrusionsCommand(a), generateNetworkCommand(a))
+	return group("generate", "Write synthetic input of any size", generateEstateCommand(a), generateIntrusionsCommand(a), generateNetworkCommand(a),
+		generatePlantCommand(a))
 }
 
 func generateEstateCommand(a *app) *cobra.Command {

@@ -17,7 +17,7 @@ import (
 
 func trainCommand(a *app) *cobra.Command {
 	return group("train", "Train a model on your data, and keep it in the workspace", trainPathCommand(a), trainLinkCommand(a), trainRouteCommand(a),
-		trainNextCommand(a))
+		trainNextCommand(a), trainDetectCommand(a))
 }
 
 // learn runs a training or an evaluation until it ends or Ctrl-C stops it, and prints the model beside its baselines.

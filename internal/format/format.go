@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 
+	"glacis/internal/indicator"
 	"glacis/internal/knowledge"
 	"glacis/internal/twin"
 )
@@ -36,7 +37,11 @@ type File struct {
 	dir     fs.FS
 	guard   *guard
 	learned *[]*knowledge.Release
+	watched *[]indicator.Indicator
 }
+
+// Watch hands over an indicator, which is kept beside the twin too.
+func (f *File) Watch(in indicator.Indicator) { *f.watched = append(*f.watched, in) }
 
 // Learn hands over threat knowledge, which is kept beside the twin and is no source of it.
 func (f *File) Learn(r *knowledge.Release) { *f.learned = append(*f.learned, r) }

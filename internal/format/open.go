@@ -21,6 +21,7 @@ import (
 	"github.com/klauspost/compress/zip"
 	"golang.org/x/sync/errgroup"
 
+	"glacis/internal/indicator"
 	"glacis/internal/knowledge"
 	"glacis/internal/twin"
 )
@@ -32,6 +33,8 @@ type Options struct {
 	Collected time.Time // overrides what the files say, unless zero
 	// Learn is given the threat knowledge in the files, in their order, once all have been read.
 	Learn func(*knowledge.Release)
+	// Watch is given their indicators likewise.
+	Watch func([]indicator.Indicator)
 }
 
 // input is one file on disk or in a zip, and then what came of reading it.
@@ -48,6 +51,7 @@ type input struct {
 	format  Reader   // nil if it is a zip or not recognised
 	facts   []*twin.Facts
 	learned []*knowledge.Release
+	watched []indicator.Indicator
 	digest  string
 }
 
@@ -79,6 +83,10 @@ func Read(ctx context.Context, paths []string, o Options) (sources []twin.Source
 		for _, r := range in.learned {
 			learned = true
 			o.Learn(r)
+		}
+		if len(in.watched) > 0 {
+			learned = true
+			o.Watch(in.watched)
 		}
 	}
 	if sources = o.group(read); len(sources) == 0 && !learned {
@@ -183,7 +191,7 @@ type fileError struct {
 
 func (e fileError) Error() string {
 	// An error about a table starts with the file's bare name, and goes on with the line or the sheet.
-	rest, named := strings.CutPrefix(e.error.Error(), strings.TrimSuffix(filepath.Base(e.file), ".gz"))
+	rest, named := strings.CutPrefix(e.error.Error(), unpackedName(filepath.Base(e.file)))
 	if named && strings.IndexAny(rest, ":,") == 0 {
 		return e.file + rest
 	}
@@ -225,10 +233,7 @@ func (o Options) read(ctx context.Context, in *input) error {
 		return damaged(err)
 	}
 	head = bytes.Clone(head)
-	name := in.name
-	if strings.EqualFold(path.Ext(name), ".gz") {
-		name = name[:len(name)-len(".gz")]
-	}
+	name := unpackedName(in.name)
 	if (bytes.HasPrefix(head, zipMagic) || bytes.HasPrefix(head, emptyZip)) && !isWorkbook(name, head) {
 		return o.readZip(ctx, in, raw, content)
 	}
@@ -246,7 +251,7 @@ func (o Options) read(ctx context.Context, in *input) error {
 	digest := xxhash.New()
 	stream := &cancellable{ctx: ctx, Reader: io.TeeReader(content, digest)}
 	in.facts, err = in.format.Read(&File{Reader: stream, Name: name, Site: o.Site, Head: head, Named: in.named,
-		dir: in.dir, guard: in.guard, learned: &in.learned})
+		dir: in.dir, guard: in.guard, learned: &in.learned, watched: &in.watched})
 	if errors.Is(err, ErrOther) && !in.named {
 		in.format, err = nil, nil
 	}
@@ -258,6 +263,24 @@ func (o Options) read(ctx context.Context, in *input) error {
 	}
 	in.digest = strconv.FormatUint(digest.Sum64(), 16)
 	return err
+}
+
+func unpackedName(name string) string {
+	if extension := path.Ext(name); strings.EqualFold(extension, ".gz") || strings.EqualFold(extension, ".zst") {
+		return name[:len(name)-len(extension)]
+	}
+	return name
+}
+
+// Files lists a file, or the files under a folder but for hidden ones and those that only accompany data.
+func Files(root string) (paths []string, err error) {
+	inputs, err := onDisk(root)
+	for _, in := range inputs {
+		if in.named || !accompanying.MatchString(in.name) {
+			paths = append(paths, in.shown)
+		}
+	}
+	return paths, err
 }
 
 func damaged(err error) error {
@@ -311,7 +334,7 @@ func (o Options) readZip(ctx context.Context, in *input, raw fs.File, content io
 }
 
 func openZip(in *input, raw fs.File, content io.Reader) (*zip.Reader, error) {
-	if file, ok := raw.(*os.File); ok && !strings.EqualFold(path.Ext(in.name), ".gz") {
+	if file, ok := raw.(*os.File); ok && unpackedName(in.name) == in.name {
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
 			return zip.NewReader(file, info.Size())
 		}

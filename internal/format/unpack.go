@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -24,6 +25,7 @@ const (
 
 var (
 	gzipMagic = []byte{0x1f, 0x8b}
+	zstdMagic = []byte{0x28, 0xb5, 0x2f, 0xfd}
 	zipMagic  = []byte("PK\x03\x04")
 	emptyZip  = []byte("PK\x05\x06")
 
@@ -49,15 +51,33 @@ func (g *guard) add(n int64) error {
 // Write lets the guard count a stream through io.TeeReader.
 func (g *guard) Write(p []byte) (int, error) { return len(p), g.add(int64(len(p))) }
 
-// unpack undoes gzip and a byte-order mark.
+// unpack undoes compression and a byte-order mark.
 func (g *guard) unpack(raw io.Reader) (*bufio.Reader, error) {
-	content := bufio.NewReaderSize(raw, readBufferSize)
-	if magic, _ := content.Peek(len(gzipMagic)); bytes.Equal(magic, gzipMagic) {
-		unzipped, err := gzip.NewReader(content)
-		if err != nil {
-			return nil, err
-		}
-		content = bufio.NewReaderSize(io.TeeReader(unzipped, g), readBufferSize)
+	content, err := Decompress(raw, g)
+	if err != nil {
+		return nil, err
 	}
-	return bufio.NewReaderSize(transform.NewReader(content, unicode.BOMOverride(transform.Nop)), HeadSize), nil
+	return Text(content), nil
+}
+
+// Decompress undoes gzip or zstd. What they yield is also written to counter, whose error ends the reading.
+func Decompress(raw io.Reader, counter io.Writer) (*bufio.Reader, error) {
+	const widestWindow = 128 << 20 // that of zstd --long
+	content := bufio.NewReaderSize(raw, readBufferSize)
+	var unpacked io.Reader
+	var err error
+	switch magic, _ := content.Peek(len(zstdMagic)); {
+	case bytes.HasPrefix(magic, gzipMagic):
+		unpacked, err = gzip.NewReader(content)
+	case bytes.Equal(magic, zstdMagic):
+		unpacked, err = zstd.NewReader(content, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(widestWindow))
+	default:
+		return content, nil
+	}
+	return bufio.NewReaderSize(io.TeeReader(unpacked, counter), readBufferSize), err
+}
+
+// Text undoes a byte-order mark, and the UTF-16 that it may announce.
+func Text(content io.Reader) *bufio.Reader {
+	return bufio.NewReaderSize(transform.NewReader(content, unicode.BOMOverride(transform.Nop)), HeadSize)
 }

@@ -5,6 +5,7 @@ package indicator
 
 import (
 	"net/netip"
+	"slices"
 	"time"
 )
 
@@ -47,4 +48,31 @@ func (in *Indicator) Expired(at time.Time) bool { return !in.Until.IsZero() && !
 // how an intrusion is found afterwards; only an indicator whose time has yet to come is left out.
 func (in *Indicator) holds(at time.Time) bool {
 	return !in.Expired(at) && (!in.From.After(at) || !in.From.After(time.Now()))
+}
+
+// Statements groups a list by id, and keeps of each only its latest version.
+func Statements(list []Indicator) (statements [][]Indicator) {
+	at := map[string]int{}
+	for _, in := range list {
+		i, known := at[in.ID]
+		switch {
+		case !known:
+			at[in.ID], statements = len(statements), append(statements, []Indicator{in})
+		case in.Modified.After(statements[i][0].Modified):
+			statements[i] = []Indicator{in}
+		case in.Modified.Equal(statements[i][0].Modified) && !slices.Contains(statements[i], in):
+			statements[i] = append(statements[i], in)
+		}
+	}
+	return statements
+}
+
+// Watched counts those that traffic can show and that are not withdrawn.
+func Watched(list []Indicator) (n int) {
+	for i := range list {
+		if list[i].Observable() && !list[i].Withdrawn {
+			n++
+		}
+	}
+	return n
 }

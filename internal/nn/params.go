@@ -135,3 +135,12 @@ func (w *param) settle() {
 	}
 	w.whole, w.rows = false, w.rows[:0]
 }
+
+// Joined returns the weights of several sets as one, for a model whose parts are trained apart and stored together.
+func Joined(sets ...*Params) *Params {
+	joined := &Params{}
+	for _, p := range sets {
+		joined.all = append(joined.all, p.all...)
+	}
+	return joined
+}

@@ -38,8 +38,8 @@ func pageTemplate(domains look.Domains) *template.Template {
 		"favicon":   func() template.URL { return template.URL("data:image/svg+xml;base64," + encode([]byte(look.Logo))) },
 
 		"percent": look.Percent, "risk": look.Risk, "number": look.Number, "count": look.Count, "date": look.Date,
-		"decimal": humanize.Ftoa, "kind": look.Kind, "icon": look.Icon,
-		"name": draw.Name, "bar": draw.Bar, "fall": draw.Fall, "trend": draw.Trend, "capture": draw.Capture,
+		"number64": humanize.Comma, "decimal": humanize.Ftoa, "kind": look.Kind, "icon": look.Icon,
+		"name": draw.Name, "bar": draw.Bar, "fall": draw.Fall, "trend": draw.Trend, "capture": draw.Capture, "series": draw.Series, "moment": look.Moment, "span": look.Span,
 		"prose": domains.Mark, "join": strings.Join, "ranks": ranks,
 		"add": func(a, b int) int { return a + b },
 		"sub": func(a, b int) int { return a - b },
@@ -52,10 +52,19 @@ func HTML(w io.Writer, a *workspace.Analysis) error {
 	if err != nil {
 		return err
 	}
+	return write(w, pageTemplate(p.domains), p)
+}
+
+// IncidentsHTML writes the incidents in a recording, with their plots.
+func IncidentsHTML(w io.Writer, d *workspace.Detection) error {
+	return write(w, pageTemplate(nil).Lookup("incidents"), d)
+}
+
+func write(w io.Writer, t *template.Template, data any) error {
 	var out strings.Builder
-	if err := pageTemplate(p.domains).Execute(&out, p); err != nil {
+	if err := t.Execute(&out, data); err != nil {
 		return err
 	}
-	_, err = io.WriteString(w, look.Plain(out.String()))
+	_, err := io.WriteString(w, look.Plain(out.String()))
 	return err
 }

@@ -41,6 +41,7 @@ type File struct {
 	Elements       []At[Element]             `yaml:"elements"`
 	DataFlows      []At[DataFlow]            `yaml:"data_flows"`
 	Mitigations    map[string]At[Mitigation] `yaml:"mitigations"`
+	Authorised     []At[Authorised]          `yaml:"authorised"`
 	Constraints    Constraints               `yaml:"constraints"`
 
 	path    string

@@ -72,12 +72,15 @@ func (t *Table) Number(column int) (value float64, ok bool) {
 	if s == "" || s[len(s)-1]-'0' > 9 && Blank(s) {
 		return 0, false
 	}
-	value, err := parseNumber(s, t.separator == ';')
+	value, err := t.ParseNumber(s)
 	if err != nil {
 		t.Fail(column, err)
 	}
 	return value, err == nil
 }
+
+// ParseNumber reads a text as Number reads a cell.
+func (t *Table) ParseNumber(s string) (float64, error) { return parseNumber(s, t.separator == ';') }
 
 // parseNumber reads "1,234" as a fraction only where the comma is known to be the decimal mark: spreadsheets divide
 // cells by semicolons for just that reason.

@@ -23,6 +23,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Limits, set far above real use.
@@ -48,8 +49,9 @@ type source func() (cells []string, line int, err error)
 // Table is a cursor over the rows below one header.
 type Table struct {
 	Header
-	Sheet string    // empty for a CSV file
-	Order DateOrder // how to read 01/02/2024; learned from the first date that shows it, unless the caller sets it
+	Sheet string         // empty for a CSV file
+	Order DateOrder      // how to read 01/02/2024; learned from the first date that shows it, unless the caller sets it
+	Zone  *time.Location // of times that name none; nil for UTC
 
 	file      string
 	next      source
@@ -57,6 +59,7 @@ type Table struct {
 	book      *workbook
 	row       []string
 	line      int
+	extra     int // cells that a row may have beyond the header's
 	err       error
 }
 
@@ -64,16 +67,24 @@ type Table struct {
 // be UTF-8. The name is used in errors only: the kind of file is told by its content.
 func Read(r io.Reader, name string, match Match, each func(*Table) error) error {
 	in := bufio.NewReaderSize(r, headBytes)
-	head, err := in.Peek(headBytes)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	if IsWorkbook(head) {
-		return readWorkbook(in, name, match, each)
-	}
-	t, skip := findCSV(head, match)
-	if t == nil {
-		return fmt.Errorf("%s: %w", name, ErrNoHeader)
+	var t *Table
+	var skip int
+	for t == nil { // on as little as it takes, so that a live stream is not kept waiting
+		_, err := in.Peek(min(max(in.Buffered()+1, 4), headBytes))
+		if err != nil && !errors.Is(err, io.EOF) {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		head, _ := in.Peek(in.Buffered())
+		if IsWorkbook(head) {
+			return readWorkbook(in, name, match, each)
+		}
+		all := err != nil || len(head) == headBytes
+		if !all {
+			head = head[:bytes.LastIndexByte(head, '\n')+1]
+		}
+		if t, skip = findCSV(head, match); t == nil && all {
+			return fmt.Errorf("%s: %w", name, ErrNoHeader)
+		}
 	}
 	if _, err := in.Discard(skip); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
@@ -115,7 +126,7 @@ func (t *Table) Next() bool {
 		switch {
 		case err != nil:
 			t.err = t.Errorf("%w", err)
-		case t.separator != 0 && len(row) > len(t.Names) && firstFilled(row[len(t.Names):]) >= 0:
+		case t.separator != 0 && len(row) > len(t.Names)+t.extra && firstFilled(row[len(t.Names)+t.extra:]) >= 0:
 			// Reading on would put values under the wrong names.
 			t.err = t.Errorf("the row has %d cells but the header has %d: put a value that contains %q in double quotes",
 				len(row), len(t.Names), t.separator)
@@ -125,6 +136,9 @@ func (t *Table) Next() bool {
 	}
 	return false
 }
+
+// AllowExtraCell lets rows have one cell more than the header, for a format that is known to.
+func (t *Table) AllowExtraCell() { t.extra = 1 }
 
 func (t *Table) holdsData() bool {
 	i := firstFilled(t.row)
@@ -164,6 +178,13 @@ func (t *Table) Place() string {
 // Errorf makes an error that starts with the place of the current row.
 func (t *Table) Errorf(format string, args ...any) error {
 	return fmt.Errorf("%s: %w", t.Place(), fmt.Errorf(format, args...))
+}
+
+// ErrorAt is Errorf for an earlier row.
+func (t *Table) ErrorAt(line int, format string, args ...any) error {
+	earlier := *t
+	earlier.line = line
+	return earlier.Errorf(format, args...)
 }
 
 // Fail ends the rows with an error about one cell of the current row, unless an earlier one has.

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -25,14 +26,14 @@ var (
 	numericDate = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(\d{1,4})([-/.])(\d{1,2})[-/.](\d{1,4})(?:[T, ]+|$)`)
 	})
-	namedDates = [...]string{"2 Jan 2006", "2 January 2006", "2-Jan-2006", "2-Jan-06", "Jan 2 2006", "January 2 2006"}
+	namedDates = [...]string{"2 Jan 2006", "2 January 2006", "2-Jan-2006", "2-Jan-06", "2Jan2006", "2Jan06", "2 Jan 06", "Jan 2 2006", "January 2 2006"}
 	clocks     = [...]string{
 		"", " 15:04:05", " 15:04", " 3:04:05 PM", " 3:04 PM", " 15", " 15:04:05Z07:00", " 15:04:05Z0700",
 		" 15:04:05 Z07:00", " 15:04:05 Z0700", " 15:04:05Z07", " 15:04Z07:00",
 	}
 )
 
-// Time returns a cell as a moment in UTC, which is also the zone of a time written without one; ok is false if the
+// Time returns a cell as a moment in UTC; ok is false if the
 // cell is Blank. It reads dates in numbers or with a month's name, a spreadsheet's serial days, and Unix seconds or
 // milliseconds. A date that reads both ways is an error until Order is known.
 func (t *Table) Time(column int) (moment time.Time, ok bool) {
@@ -40,16 +41,21 @@ func (t *Table) Time(column int) (moment time.Time, ok bool) {
 	if Blank(s) {
 		return time.Time{}, false
 	}
-	moment, err := t.parseTime(s)
+	moment, err := t.ParseTime(s)
 	if err != nil {
 		t.Fail(column, err)
 	}
 	return moment.UTC(), err == nil
 }
 
-func (t *Table) parseTime(s string) (time.Time, error) {
+// ParseTime reads a text as Time reads a cell.
+func (t *Table) ParseTime(s string) (time.Time, error) {
+	zone := cmp.Or(t.Zone, time.UTC)
+	if strings.HasSuffix(s, " UTC") || strings.HasSuffix(s, " GMT") {
+		zone = time.UTC
+	}
 	for _, layout := range [...]string{time.DateTime, time.RFC3339} {
-		if moment, err := time.Parse(layout, s); err == nil {
+		if moment, err := time.ParseInLocation(layout, s, zone); err == nil {
 			return moment, nil
 		}
 	}
@@ -64,7 +70,8 @@ func (t *Table) parseTime(s string) (time.Time, error) {
 		switch {
 		case n >= 1e4 && n < 1e5:
 			moment, err := excelize.ExcelDateToTime(float64(int(n)), t.book != nil && t.book.date1904)
-			return moment.Add(time.Duration((n - float64(int(n))) * 24 * float64(time.Hour))).Round(time.Millisecond), err
+			clock := time.Duration((n - float64(int(n))) * 24 * float64(time.Hour)).Round(time.Millisecond)
+			return time.Date(moment.Year(), moment.Month(), moment.Day(), 0, 0, int(clock/time.Second), int(clock%time.Second), zone), err
 		case n >= 1e8 && n < 1e10:
 			return time.UnixMicro(int64(n * 1e6)), nil
 		case n >= 1e11 && n < 1e13:
@@ -75,7 +82,7 @@ func (t *Table) parseTime(s string) (time.Time, error) {
 	}
 	for _, date := range dates {
 		for _, clock := range clocks {
-			if moment, err := time.Parse(date+clock, text); err == nil {
+			if moment, err := time.ParseInLocation(date+clock, text, zone); err == nil {
 				return moment, nil
 			}
 		}

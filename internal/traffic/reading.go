@@ -4,7 +4,8 @@ import "time"
 
 // Labels with a fixed meaning. Any other label is the name of a class of attack, spelt as the user spelt it.
 const (
-	Unlabelled = ""       // nobody knows, which is not the same as Normal
+	Unlabelled = ""       // the input has no labels
+	Doubtful   = "?"      // it has, but none for this moment, which is not the same as Normal
 	Normal     = "normal" // known to be free of attacks
 	Attack     = "attack" // an attack whose class the labels do not name
 )
@@ -17,8 +18,15 @@ type Reading struct {
 	Label  string
 }
 
-// Attacked reports whether the reading is labelled as under attack.
-func (r Reading) Attacked() bool { return r.Label != Unlabelled && r.Label != Normal }
+// IsAttack reports whether a label is that of an attack.
+func IsAttack(label string) bool { return label != Unlabelled && label != Doubtful && label != Normal }
+
+// Receiver is given a recording's events and readings in the order of time. A reading's Values are overwritten by the
+// next one's. An error ends the recording.
+type Receiver interface {
+	Event(*Event) error
+	Reading(*Reading) error
+}
 
 // Interval is a stretch of time with a class. Both ends belong to it.
 type Interval struct {
@@ -28,3 +36,6 @@ type Interval struct {
 
 // Holds reports whether a moment lies in the interval.
 func (i Interval) Holds(t time.Time) bool { return !t.Before(i.Start) && !t.After(i.End) }
+
+// SimulatedTitle is the title row of a table that Glacis has simulated.
+const SimulatedTitle = "Simulated by Glacis"

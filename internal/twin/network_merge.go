@@ -76,9 +76,10 @@ func mergeNetwork(t *Twin, oldestFirst []Source) {
 	internet.Name, internet.Kind, internet.Flags = InternetID, InternetKind, internet.Flags|Described
 }
 
-// gatherRecords lists each site's records, and gives the twin each scanner's newest description of each check.
+// gatherRecords lists each site's records, and gives the twin each scanner's newest description of each check, and
+// the flows of all captures.
 func (t *Twin) gatherRecords(sources []Source) map[string][]*record {
-	sites, known := map[string][]*record{}, map[[4]string]int32{}
+	sites, known, flows := map[string][]*record{}, map[[4]string]int32{}, map[DataFlow]int{}
 	for order := range sources {
 		s := &sources[order]
 		for _, facts := range s.Facts {
@@ -92,6 +93,16 @@ func (t *Twin) gatherRecords(sources []Source) map[string][]*record {
 					known[key], t.Network.Vulnerabilities = at, append(t.Network.Vulnerabilities, v)
 				}
 				t.Network.Vulnerabilities[at], merged[i] = v, at
+			}
+			for _, flow := range n.Traffic {
+				flow.Site = s.Site
+				key := DataFlow{Site: s.Site, From: flow.From, To: flow.To, Port: flow.Port}
+				if at, seen := flows[key]; seen {
+					old := &t.Network.Traffic[at]
+					old.Last, old.Messages, old.Writes, old.Protocol = flow.Last, old.Messages+flow.Messages, old.Writes || flow.Writes, cmp.Or(flow.Protocol, old.Protocol)
+				} else {
+					flows[key], t.Network.Traffic = len(t.Network.Traffic), append(t.Network.Traffic, flow)
+				}
 			}
 			records := make([]record, len(n.Hosts))
 			for i := range n.Hosts {

@@ -220,6 +220,8 @@ type Analysis struct {
 	// Decoys and Simulation are there if decoys were asked for.
 	Decoys     *DecoyPlan  `json:"decoy_plan,omitempty"`
 	Simulation *Simulation `json:"simulation,omitempty"`
+	// Detection is there in the demo, which also attacks its plant.
+	Detection *Detection `json:"detection,omitempty"`
 	// Simulated is set for the generated company of the demo.
 	Simulated bool `json:"simulated,omitempty"`
 }

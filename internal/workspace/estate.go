@@ -18,6 +18,7 @@ import (
 	"glacis/internal/derive/mitigation"
 	"glacis/internal/derive/network"
 	"glacis/internal/format"
+	"glacis/internal/indicator"
 	"glacis/internal/knowledge"
 	"glacis/internal/site"
 	"glacis/internal/store"
@@ -76,7 +77,7 @@ func Read(ctx context.Context, files []string, o Options) (*Estate, error) {
 	if o.SiteFile == "" { // the workspace's own may name what these files do not hold
 		siteFile = siteFile.Lenient()
 	}
-	sources, given, skipped, err := o.read(ctx, files)
+	sources, given, skipped, err := o.read(ctx, files, func([]indicator.Indicator) {})
 	if err != nil {
 		return nil, err
 	}
@@ -99,9 +100,9 @@ func Read(ctx context.Context, files []string, o Options) (*Estate, error) {
 	return e, e.useModels(models, unread, o.Rank)
 }
 
-func (o Options) read(ctx context.Context, files []string) ([]twin.Source, []*knowledge.Release, []string, error) {
+func (o Options) read(ctx context.Context, files []string, watch func([]indicator.Indicator)) ([]twin.Source, []*knowledge.Release, []string, error) {
 	var learned []*knowledge.Release
-	sources, skipped, err := format.Read(ctx, files, format.Options{Readers: readers, Site: o.Site, Collected: o.Collected,
+	sources, skipped, err := format.Read(ctx, files, format.Options{Readers: readers, Site: o.Site, Collected: o.Collected, Watch: watch,
 		Learn: func(r *knowledge.Release) { learned = append(learned, r) }})
 	now := time.Now().UTC().Truncate(time.Second)
 	var distinct []twin.Source

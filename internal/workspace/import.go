@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"glacis/internal/indicator"
 	"glacis/internal/site"
 	"glacis/internal/store"
 	"glacis/internal/twin"
@@ -19,9 +20,10 @@ type Change struct {
 	Removed []Source `json:"removed,omitempty"`
 	// Knowledge is the sources of threat knowledge that were read, Reports the threat reports among it, and Forgotten
 	// those of either that were removed.
-	Knowledge []KnowledgeSource `json:"knowledge,omitempty"`
-	Reports   []string          `json:"reports,omitempty"`
-	Forgotten []string          `json:"forgotten,omitempty"`
+	Knowledge  []KnowledgeSource `json:"knowledge,omitempty"`
+	Reports    []string          `json:"reports,omitempty"`
+	Forgotten  []string          `json:"forgotten,omitempty"`
+	Indicators *IndicatorCounts  `json:"indicators,omitempty"`
 	// Nodes are the workspace's counts by kind afterwards, unless only knowledge was imported.
 	Nodes    map[string]int `json:"nodes,omitzero"`
 	Warnings []string       `json:"warnings"`
@@ -40,12 +42,16 @@ func holder(sources []twin.Source, s twin.Source) int {
 
 // Import adds files to a workspace, all of them or none.
 func Import(ctx context.Context, files []string, o Options) (*Change, error) {
-	read, learned, skipped, err := o.read(ctx, files)
+	var watched []indicator.Indicator
+	read, learned, skipped, err := o.read(ctx, files, func(list []indicator.Indicator) { watched = append(watched, list...) })
 	if err != nil {
 		return nil, err
 	}
 	c := &Change{Added: []Source{}, Known: []Source{}, Warnings: []string{}}
 	err = store.Update(ctx, o.Dir, func(tx *store.Tx) (err error) {
+		if err := c.watch(tx, watched); err != nil {
+			return err
+		}
 		c.Reports = reportsIn(learned)
 		if c.Knowledge, err = learn(tx, learned); err != nil || len(read) == 0 {
 			return err
@@ -73,6 +79,24 @@ func Import(ctx context.Context, files []string, o Options) (*Change, error) {
 	})
 	c.Warnings = append(c.Warnings, skipped...)
 	return c, err
+}
+
+// IndicatorCounts say what came of a file of indicators.
+type IndicatorCounts struct {
+	Read    int `json:"read"`
+	Watched int `json:"watched"` // of those: the addresses and names that are meant for detection
+	Total   int `json:"total"`   // that the workspace watches for afterwards
+}
+
+func (c *Change) watch(tx *store.Tx, list []indicator.Indicator) (err error) {
+	if len(list) == 0 {
+		return nil
+	}
+	c.Indicators = &IndicatorCounts{Read: len(list), Watched: indicator.Watched(list)}
+	if err = tx.Watch(list); err == nil {
+		c.Indicators.Total, err = tx.CountIndicators()
+	}
+	return err
 }
 
 // Remove takes sources, named by id or name, out of a workspace. What they had replaced holds again.

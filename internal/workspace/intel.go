@@ -111,6 +111,10 @@ func learn(tx *store.Tx, releases []*knowledge.Release) (sources []KnowledgeSour
 
 // forget removes a source of knowledge, or one threat report or intrusion, if name is one.
 func (c *Change) forget(tx *store.Tx, name string) (found bool, err error) {
+	if strings.EqualFold(name, "indicators") {
+		c.Forgotten = append(c.Forgotten, "the indicators")
+		return true, tx.ForgetIndicators()
+	}
 	holdings, err := tx.Holdings()
 	if i := slices.IndexFunc(holdings, func(h store.Holding) bool { return strings.EqualFold(h.Source.String(), name) }); i >= 0 {
 		c.Forgotten = append(c.Forgotten, holdings[i].Source.String())

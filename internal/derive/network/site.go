@@ -83,6 +83,7 @@ func (d *derivation) newSite(name string, assets []int) (s *site, anywhere int32
 			s.Segments[e.Host] = append(s.Segments[e.Host], m.SegmentOf[i])
 		}
 	}
+	d.admitObserved(s, endpoints)
 	s.open = m.Flat && len(segmentation.Firewalls) == 0
 	s.zone, s.wanted = make([]datalog.Term, len(m.Hubs)), make([][]twin.Port, len(m.Hubs))
 	s.lifelines = s.Lifelines()

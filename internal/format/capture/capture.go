@@ -1,4 +1,4 @@
-// Package capture reads and writes pcap and pcapng. Reading never looks ahead, so a pipe from a running capture gives
+// Package capture reads pcap and pcapng. Reading never looks ahead, so a pipe from a running capture gives
 // each event as soon as its packet has come.
 package capture
 
@@ -34,15 +34,14 @@ func Recognise(head []byte) bool {
 // Read decodes a capture. One that ends within a packet, as it does when its writer was killed, is read up to there.
 func Read(r *bufio.Reader, sink traffic.Sink) (traffic.Counts, error) {
 	d := decode.New(sink)
-	err := Feed(r, d)
+	err := feed(r, d)
 	if err == nil {
 		err = d.Flush()
 	}
 	return d.Counts, err
 }
 
-// Feed gives a capture's packets to a decoder, which may go on with those of the next file.
-func Feed(r *bufio.Reader, d *decode.Decoder) error {
+func feed(r *bufio.Reader, d *decode.Decoder) error {
 	packets, link, err := open(r)
 	if err != nil {
 		return fmt.Errorf("the capture's header is damaged: %w", err)

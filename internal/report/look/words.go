@@ -70,3 +70,20 @@ func Plain(text string) string {
 
 // Line is Plain on one line.
 func Line(text string) string { return strings.Join(strings.Fields(Plain(text)), " ") }
+
+// Moment words a time to the second, in UTC.
+func Moment(t time.Time) string { return t.UTC().Format(time.DateTime) }
+
+// Span words how long something lasted.
+func Span(from, to time.Time) string {
+	switch d := to.Sub(from).Round(time.Second); {
+	case d < time.Second:
+		return "a moment"
+	case d < 2*time.Minute:
+		return fmt.Sprintf("%.0f s", d.Seconds())
+	case d < 2*time.Hour:
+		return fmt.Sprintf("%.0f min", d.Minutes())
+	default:
+		return fmt.Sprintf("%.0f h", d.Hours())
+	}
+}

@@ -45,6 +45,9 @@ func (s *Screen) Knowledge(sources []workspace.KnowledgeSource) {
 func (s *Screen) knowledgeChange(c *workspace.Change) {
 	s.Knowledge(c.Knowledge)
 	s.gap()
+	if in := c.Indicators; in != nil {
+		s.Line("Read %s, of which traffic can show %s. \"glacis detect\" watches for %s in all.", look.Count(in.Read, "indicator", "indicators"), look.Number(in.Watched), look.Number(in.Total))
+	}
 	for _, id := range c.Reports[:min(len(c.Reports), 3)] {
 		s.Line("See what a report names with: glacis intel show %s", id)
 	}

@@ -25,6 +25,7 @@ type Decoder struct {
 	event  traffic.Event
 	values []float64 // behind the event's tags
 	names  map[string]string
+	text   []byte // a name as it is put together
 }
 
 // New returns a decoder that sends its events to sink.

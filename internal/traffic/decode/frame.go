@@ -26,6 +26,10 @@ const (
 
 var protocols = [...]protocol{
 	{502, frameModbus, tellingModbus, (*Decoder).modbus},
+	{44818, frameENIP, tellingENIP, (*Decoder).enip},
+	{20000, frameDNP3, func(m []byte) bool { return len(m) > dnp3Header }, (*Decoder).dnp3},
+	{102, frameTPKT, tellingS7, (*Decoder).s7},
+	{2404, frameIEC104, tellingIEC104, (*Decoder).iec104},
 }
 
 // recognise finds a conversation's protocol from a payload, and with it which end is the server.
@@ -125,6 +129,9 @@ func (d *Decoder) datagram(src, dst netip.AddrPort, data []byte) {
 	}
 	if len(data) == 0 {
 		d.opaque(s, length, false)
+		return
+	}
+	if (src.Port() == dnsPort || dst.Port() == dnsPort) && d.lookup(s, data) {
 		return
 	}
 	s.adrift = false

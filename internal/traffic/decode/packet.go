@@ -33,6 +33,7 @@ type headers struct {
 	gre      layers.GRE
 	tcp      layers.TCP
 	udp      layers.UDP
+	dns      layers.DNS
 
 	cut     bool // the recording lacks the packet's end
 	tunnels int  // how many the packet has been taken out of

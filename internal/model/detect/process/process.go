@@ -1,11 +1,16 @@
-// Package process flags departures from normal operation in a plant's process values, having seen no attack. Each tag
-// is predicted from the others and from the row before, and an alarm is raised while the errors are larger than they
-// were on normal rows that the predictor had not been fitted to.
+// Package process learns how a plant's values hang together in normal operation, and tells when they cease to.
+//
+// Each tag is predicted from all the others now and from every tag's last two values: by a linear model and, where there
+// is enough data, by a small network that corrects it and says how sure it is. An intruder who fakes one value, or
+// replays an old one, breaks its relations with the rest. Two alarms watch the errors: a quick one for several large
+// errors at once, and a slow one for a small error that stays. Their thresholds are set from errors on held-out normal
+// data, for the rate of false alarms that the user asks for.
 package process
 
 import (
-	"cmp"
+	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -13,129 +18,200 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"glacis/internal/traffic"
+	"glacis/internal/nn"
 )
 
-// DefaultFalseAlarms is the share of normal rows that are in alarm unless the user asks for another.
-const DefaultFalseAlarms = 0.005
+const (
+	lags = 2
+	// accuracy is the share of a value below which no instrument or historian is trusted. Without it, a relation that
+	// holds to six digits in training would break when an export is rounded to two.
+	accuracy = 1.2e-3
+	// A tag with no more values than this is a state, which is exact.
+	fewValues  = 4
+	stateNoise = 1e-3
 
-// Options are the settings of Fit.
-type Options struct {
-	FalseAlarms float64 // the share of normal rows that may be in alarm; 0 means DefaultFalseAlarms
-}
+	leastRows    = 50
+	networkRows  = 2000 // from which a network is trained
+	heldOutShare = 0.2
+	mostHeldOut  = 50_000
+	mostFitted   = 50_000 // rows from which the linear model is worked out
 
-// Model is what normal operation looks like. It is stored with encoding/gob, and may be shared by many scorers.
+	// MaxTags bounds the model, whose size grows with their square.
+	MaxTags = 1000
+)
+
+// Model is normal operation. It is safe for concurrent use.
 type Model struct {
-	Tags        []string
-	Step        time.Duration // the usual time between rows
-	Rows        int           // normal rows that it learned from
-	FalseAlarms float64
+	Interval time.Duration `json:"interval"`
+	Tags     []Tag         `json:"tags"`  // those that vary
+	Fixed    []Tag         `json:"fixed"` // those that never did
+	Network  bool          `json:"network"`
+	// Usual and Spread place the sum of the largest errors in normal operation: its median, and from there to its 90th percentile.
+	Usual  float32 `json:"usual"`
+	Spread float32 `json:"spread"`
+	Quick  tail    `json:"quick"`
+	Slow   tail    `json:"slow"`
 
-	Mean, Scale, Noise []float64
-	Weights            [][]float64
-	Threshold          float64
+	linear *nn.Tensor // from a window, with a 1 after it, to each tag's error in units of its Error
+	net    *network
 }
 
-// Verdict is the judgement of one row. Its slices follow Model.Tags, and the next Step overwrites them.
-type Verdict struct {
-	Score    float64 // 1 is the threshold
-	Alarm    bool
-	Seen     []float64 // NaN where the row lacks the tag
-	Expected []float64
-	Residual []float64 // seen less expected, in units of the error on normal rows; 0 where the row lacks the tag
-	Blame    []float64 // how far each tag is out, lasting departures included; 1 is enough for an alarm
+// Tag is what is known of one.
+type Tag struct {
+	Name  string  `json:"name"`
+	Mean  float64 `json:"mean"`
+	Scale float64 `json:"scale"`
+	// In units of Scale: the instrument's own noise, and the usual error of the linear model.
+	Noise float32 `json:"noise"`
+	Error float32 `json:"error"`
+	// Jitter and Wander are the usual sizes of its surprise, and of that surprise once it is smoothed.
+	Jitter float32 `json:"jitter"`
+	Wander float32 `json:"wander"`
 }
 
-// Fit learns from runs of rows, each in time order. Rows labelled as attacks are left out.
-func Fit(runs [][]traffic.Reading, o Options) (*Model, error) {
-	rows := slices.DeleteFunc(slices.Concat(runs...), func(r traffic.Reading) bool {
-		return r.Attacked() || slices.ContainsFunc(r.Values, math.IsNaN)
-	})
-	if len(rows) < 50 {
-		return nil, errors.New("too few rows of normal operation to learn from")
+func (m *Model) width() int { return (lags + 1) * len(m.Tags) }
+
+// Register adds the model's weights to a set: new ones, or those that a file is then to fill.
+func (m *Model) Register(params *nn.Params) {
+	m.linear = params.Fixed("process.linear", m.width()+1, len(m.Tags))
+	if m.Network {
+		m.net = newNetwork(params, len(m.Tags))
 	}
-	n, d := len(rows)-1, len(rows[0].Tags)
-	m := &Model{Tags: rows[0].Tags, Step: rows[1].Time.Sub(rows[0].Time), Rows: len(rows), FalseAlarms: cmp.Or(o.FalseAlarms, DefaultFalseAlarms), Threshold: 1}
-	x, column := mat.NewDense(n, 2*d, nil), make([]float64, len(rows))
-	for j := range d {
-		for i, r := range rows {
-			column[i] = r.Values[j]
-		}
-		mean, scale := stat.MeanStdDev(column, nil)
-		scale = cmp.Or(scale, 1)
-		m.Mean, m.Scale = append(m.Mean, mean), append(m.Scale, scale)
-		for i := range n {
-			x.Set(i, j, (column[i+1]-mean)/scale)
-			x.Set(i, d+j, (column[i]-mean)/scale)
-		}
-	}
-	var c, p mat.Dense
-	c.Mul(x.T(), x)
-	for j := range 2 * d {
-		c.Set(j, j, c.At(j, j)+1e-3*float64(n))
-	}
-	if err := p.Inverse(&c); err != nil {
-		return nil, err
-	}
-	for j := range d {
-		w := mat.Row(nil, j, &p)
-		for k := range w {
-			w[k] /= -p.At(j, j)
-		}
-		w[j] = 0
-		m.Weights, m.Noise = append(m.Weights, w), append(m.Noise, 1/math.Sqrt(p.At(j, j)*float64(n)))
-	}
-	s := m.NewScorer()
-	for i, r := range rows {
-		column[i] = s.Step(r).Score
-	}
-	slices.Sort(column)
-	m.Threshold = stat.Quantile(1-m.FalseAlarms, stat.Empirical, column, nil)
-	return m, nil
 }
 
-// Scorer judges one stream of rows, in time order. It looks only back, and its memory does not grow.
-type Scorer struct {
-	model   *Model
-	x       []float64
-	started bool
-	verdict Verdict
+// Options shape a training.
+type Options struct {
+	Seed     uint64
+	Linear   bool    // train no network
+	Effort   float64 // scales the network's steps; 0 for 1
+	Progress func(nn.Progress)
 }
 
-// NewScorer starts a stream.
-func (m *Model) NewScorer() *Scorer {
-	d := len(m.Tags)
-	return &Scorer{model: m, x: make([]float64, 2*d), verdict: Verdict{
-		Seen: make([]float64, d), Expected: make([]float64, d), Residual: make([]float64, d), Blame: make([]float64, d),
-	}}
+// Train learns from normal operation.
+func Train(ctx context.Context, h *History, o Options) (*Model, *nn.Params, error) {
+	m := &Model{Interval: h.interval()}
+	columns := m.describe(h)
+	rows := h.windows(m, columns)
+	switch {
+	case len(m.Tags) > MaxTags:
+		return nil, nil, fmt.Errorf("%d tags vary, and a model may have %d; train one for each part of the plant, with --site", len(m.Tags), MaxTags)
+	case len(m.Tags) == 0 && len(h.times) >= leastRows:
+		return nil, nil, errors.New("no column of the process values holds numbers that vary")
+	case len(rows.ends) < leastRows:
+		return nil, nil, fmt.Errorf("learning needs %d consecutive readings of normal operation, and there are %d", leastRows, len(rows.ends))
+	}
+	// With few rows none can be spared, and the linear model's own errors set the thresholds.
+	fitted, heldOut := rows.ends, rows.ends
+	if n := len(rows.ends); n >= networkRows {
+		cut := n - min(int(heldOutShare*float64(n)), mostHeldOut)
+		fitted, heldOut, m.Network = rows.ends[:cut], rows.ends[cut:], !o.Linear
+	}
+	params := nn.NewParams(o.Seed)
+	m.Register(params)
+	if err := m.fitLinear(rows, fitted); err != nil {
+		return nil, nil, err
+	}
+	if m.Network {
+		if err := m.trainNetwork(ctx, params, rows, fitted, o); err != nil {
+			return nil, nil, err
+		}
+	}
+	m.calibrate(rows, heldOut)
+	return m, params, nil
 }
 
-// Step judges the next row. Tags are matched by name; those that the model does not know are ignored.
-func (s *Scorer) Step(r traffic.Reading) Verdict {
-	m, v, d := s.model, s.verdict, len(s.model.Tags)
-	copy(s.x[d:], s.x[:d])
-	for j, tag := range m.Tags {
-		v.Seen[j] = math.NaN()
-		if i := slices.Index(r.Tags, tag); i >= 0 && !math.IsNaN(r.Values[i]) {
-			v.Seen[j], s.x[j] = r.Values[i], (r.Values[i]-m.Mean[j])/m.Scale[j]
+// describe sorts the tags into those that vary and those that do not, and returns the history's columns of the first.
+func (m *Model) describe(h *History) (columns []int) {
+	for c, name := range h.tags {
+		values, distinct := make([]float64, 0, len(h.times)), []float64{}
+		for _, row := range h.rows {
+			if c < len(row) && row[c] == row[c] {
+				if values = append(values, float64(row[c])); len(distinct) <= fewValues && !slices.Contains(distinct, float64(row[c])) {
+					distinct = append(distinct, float64(row[c]))
+				}
+			}
 		}
-	}
-	if !s.started {
-		copy(s.x[d:], s.x[:d])
-		s.started = true
-	}
-	for j := range d {
-		expected := 0.0
-		for k, w := range m.Weights[j] {
-			expected += w * s.x[k]
+		if len(values) < leastRows/2 {
+			continue
 		}
-		v.Expected[j], v.Residual[j] = m.Mean[j]+expected*m.Scale[j], 0
-		if !math.IsNaN(v.Seen[j]) {
-			v.Residual[j] = (s.x[j] - expected) / m.Noise[j]
+		mean, scale := stat.MeanStdDev(values, nil)
+		tag := Tag{Name: name, Mean: mean, Scale: scale, Noise: stateNoise}
+		if len(distinct) == 1 {
+			m.Fixed = append(m.Fixed, Tag{Name: name, Mean: values[0]})
+			continue
 		}
-		v.Blame[j] = math.Abs(v.Residual[j]) / m.Threshold
-		v.Score = max(v.Score, v.Blame[j])
+		if len(distinct) > fewValues || slices.ContainsFunc(distinct, func(x float64) bool { return x != math.Round(x) }) {
+			tag.Noise = float32(accuracy * math.Hypot(mean, scale) / scale)
+		}
+		m.Tags, columns = append(m.Tags, tag), append(columns, c)
 	}
-	v.Alarm = v.Score > 1
-	return v
+	return columns
 }
+
+// fitLinear regresses each tag on the rest of the window. All the regressions are rows of one inverse covariance.
+func (m *Model) fitLinear(rows *series, ends []int) error {
+	const ridge = 1e-5
+	n, width, stride := len(m.Tags), m.width(), 1+len(ends)/mostFitted
+	count := (len(ends) + stride - 1) / stride
+	x := nn.NewTensor(width+1, count, nil) // a column for each window
+	window := make([]float32, width+1)
+	for i := range count {
+		for j, value := range rows.window(ends[i*stride], window) {
+			x.Data[j*count+i] = value
+		}
+	}
+	moments := mat.NewSymDense(width+1, nil)
+	const block = 256 // sums of float32 are exact enough only over so few
+	var t nn.Tape
+	for from := 0; from < count; from += block {
+		part := t.Columns(x, from, min(from+block, count))
+		product := t.MatMulT(part, part)
+		for a := range width + 1 {
+			for b, sum := range product.Row(a)[:a+1] {
+				moments.SetSym(a, b, moments.At(a, b)+float64(sum)/float64(count))
+			}
+		}
+		t.Reset()
+	}
+	// With few rows for its size, a regression would fit their noise.
+	shrink := ridge + math.Pow(float64(width)/float64(count), 2)*indicator(count < networkRows)
+	for j := range width {
+		moments.SetSym(j, j, moments.At(j, j)+math.Pow(float64(m.Tags[j%n].Noise), 2)+shrink)
+	}
+	var inverse mat.Dense
+	if err := inverse.Inverse(moments); err != nil {
+		return fmt.Errorf("the process values cannot be modelled: %w", err)
+	}
+	for j := range m.Tags {
+		m.Tags[j].Error = float32(1 / math.Sqrt(inverse.At(j, j)))
+		for k := range width + 1 {
+			m.linear.Row(k)[j] = float32(inverse.At(k, j) / math.Sqrt(inverse.At(j, j)))
+		}
+	}
+	return nil
+}
+
+func indicator(b bool) float64 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// errors returns, for the first values of a window, how far each is from its prediction in units of the tag's Error, and
+// the same as a surprise: in units of how sure the prediction was.
+func (m *Model) errors(t *nn.Tape, window []float32) (errs, surprises []float32) {
+	errs = t.MatMul(nn.NewTensor(1, len(window), window), m.linear).Data
+	if m.net == nil {
+		return errs, slices.Clone(errs)
+	}
+	surprises = make([]float32, len(errs))
+	mean, logSpread := m.net.predictAll(t, window)
+	for j := range errs {
+		errs[j] -= mean.Data[j]
+		surprises[j] = errs[j] * float32(math.Exp(-float64(bounded(logSpread.Data[j], widestLog))))
+	}
+	return errs, surprises
+}
+
+func bounded(x, limit float32) float32 { return min(max(x, -limit), limit) }
