@@ -48,7 +48,7 @@ const (
 var featureNames = [featureCount]string{"requests", "reads", "writes", "commands to the device", "commands to stop or fall silent", "diagnostics",
 	"requests for identity", "transfers of programs", "undefined functions", "probes", "new connections", "other packets", "refused connections",
 	"refused requests", "malformed messages", "hosts addressed", "hosts addressed afresh", "ports addressed", "different functions",
-	"different units", "points read afresh", "points written afresh", "points in one read",
+	"different units", "points read afresh", "writes of a new point or a very different value", "points in one read",
 	"writes to points that it does not normally write", "written values outside their normal range"}
 
 var featureOfOp = [traffic.Ops]int{traffic.Probe: probes, traffic.Open: connections, traffic.Data: otherData, traffic.Read: reads, traffic.Write: writes,
@@ -108,11 +108,12 @@ type tracker struct {
 	sources       map[netip.Addr]*act
 	active        []*act
 	second        int64
-	recent, older map[uint64]int64 // the second in which each thing was last done
+	recent, older map[uint64]int64   // the second in which each thing was last done
+	values        map[uint64]float64 // that were last written
 }
 
 func newTracker(b *Baseline) *tracker {
-	return &tracker{baseline: b, sources: map[netip.Addr]*act{}, recent: map[uint64]int64{}}
+	return &tracker{baseline: b, sources: map[netip.Addr]*act{}, recent: map[uint64]int64{}, values: map[uint64]float64{}}
 }
 
 func mix(a, b uint64) uint64 {
@@ -144,6 +145,19 @@ func (t *tracker) recall(a *act, key uint64, distinct, fresh int) {
 	if fresh >= 0 && (!known || t.second-last > forgotten || last-t.second > rewind) {
 		a.now[fresh]++
 	}
+}
+
+// recallWrite counts a write as fresh if its point is, or if the value is nothing like the last one written there.
+func (t *tracker) recallWrite(a *act, key uint64, value float64) {
+	before := a.now[freshWrites]
+	t.recall(a, key, -1, freshWrites)
+	if len(t.values) >= mostRecalled {
+		clear(t.values)
+	}
+	if last, known := t.values[key]; known && math.Abs(value-last) > (math.Abs(value)+math.Abs(last))/8 {
+		a.now[freshWrites] = before + 1
+	}
+	t.values[key] = value
 }
 
 // actOf returns the present second of a source.
@@ -245,7 +259,7 @@ func (t *tracker) addRequest(a *act, e *traffic.Event, pair uint64) {
 			}
 			continue
 		}
-		t.recall(a, mix(run, 1), -1, freshWrites)
+		t.recallWrite(a, mix(run, 1), firstValue(tag))
 		unlearned, strange := t.baseline.write(run, tag, t.learning)
 		a.now[unlearnedWrites], a.now[strangeValues] = a.now[unlearnedWrites]+oneIf(unlearned), a.now[strangeValues]+oneIf(strange)
 		if len(a.written) < mostListed || unlearned || strange {

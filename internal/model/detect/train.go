@@ -240,6 +240,11 @@ func (s *study) fit(ctx context.Context, chunks []*chunk, shape *Shape) (c class
 		if e := suspects[0]; !slices.ContainsFunc(normal, func(other example) bool { return near(e.x, other.x) }) {
 			acts = append(acts, e)
 			c.ActsLike.keep(e.class, actSignature(e.x))
+			// Exercises follow a script. Without this the forest knows an attack by the one that came before it.
+			if alone := withoutPrelude(e.x); !slices.ContainsFunc(normal, func(other example) bool { return near(alone, other.x) }) {
+				acts = append(acts, example{alone, e.class})
+				c.ActsLike.keep(e.class, actSignature(alone))
+			}
 		}
 	}
 	for i := 0; len(acts) > 0 && i < routines; i++ {

@@ -36,6 +36,15 @@ func (m *Model) actVector(a *act, second int64) []float32 {
 	return x
 }
 
+// withoutPrelude returns an act as it would be had its source lately done no more than it does now.
+func withoutPrelude(x []float32) []float32 {
+	alone := slices.Clone(x)
+	for f := range portable {
+		alone[portable+f] = min(x[portable+f], x[f])
+	}
+	return alone
+}
+
 // The plant's vector has these for each tag, and then the most that any act has of each of its features.
 const (
 	tagStandard = iota
@@ -163,6 +172,7 @@ func routine(random *rand.Rand) *act {
 	b[functions], b[largestRead] = min(draw(6), b[requests]), min(b[reads], 1)*draw(64)
 	b[connections] = b[hosts] * oneIf(random.IntN(6) == 0)
 	if share := 0.3 + random.Float32(); steady {
+		b[freshWrites] = min(b[writes], draw(3)) * oneIf(random.IntN(3) == 0) // it switches something
 		for f := range a.past {
 			a.past[f] = b[f] * share
 		}
