@@ -36,6 +36,9 @@ func demoCommand(a *app) *cobra.Command {
 				return err
 			}
 			analysis.Simulated = true
+			if analysis.Detection, err = workspace.DemoDetection(cmd.Context(), seed, analysis.Sources[0].Collected); err != nil {
+				return err
+			}
 			return a.showAnalysis(analysis, out)
 		},
 	}

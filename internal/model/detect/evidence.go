@@ -63,8 +63,12 @@ func (all *incidents) tagEvidence(in *incident) (evidence []Evidence) {
 			break
 		}
 		seen, expected := rounded(v.Seen[j]), rounded(v.Expected[j])
+
 		e := Evidence{Kind: OfTag, Name: all.model.tags[j], Expected: &expected, Seen: &seen,
 			Text: fmt.Sprintf("%s was %v where %v was expected.", all.model.tags[j], seen, expected)}
+		if max(v.Surprise[j], -v.Surprise[j]) < 3 { // these two values alone would only puzzle
+			e.Text = fmt.Sprintf("%s had been off its expected course for a while, and was now %v.", all.model.tags[j], seen)
+		}
 		for _, s := range in.plotted {
 			if len(evidence) < 2 && s.verdict != nil && s.verdict.Seen[j] == s.verdict.Seen[j] {
 				e.Series = append(e.Series, Point{s.read, rounded(s.verdict.Expected[j]), rounded(s.verdict.Seen[j])})
