@@ -37,6 +37,7 @@ var commands = []func(*app) *cobra.Command{
 	demoCommand, analyzeCommand, importCommand, statusCommand, pathsCommand, fixesCommand, whatifCommand, acceptCommand, findingsCommand,
 	impactCommand, originCommand, diffCommand, removeCommand, exportCommand, generateCommand,
 	decoysCommand, simulateCommand, detectCommand, nextCommand, assetsCommand, mitigationsCommand,
+	serveCommand, incidentsCommand, suppressCommand, sensorsCommand, workerCommand, tokenCommand, auditCommand,
 	intelCommand, trainCommand, evalCommand,
 	mulvalCommand,
 }

@@ -38,7 +38,8 @@ func (a *app) recordingFlags(cmd *cobra.Command, q *workspace.DetectQuestion) {
 
 func detectCommand(a *app) *cobra.Command {
 	q := workspace.NewDetectQuestion()
-	var lines bool
+	var lines, forward bool
+	var nats workspace.NATS
 	var page string
 	var top int
 	cmd := &cobra.Command{
@@ -52,6 +53,15 @@ standard input. Files of indicators among them count beside those that were impo
 		RunE: func(cmd *cobra.Command, files []string) error {
 			ctx, stop := interruptible(cmd)
 			defer stop()
+			if nats.URL != "" {
+				sensed, err := workspace.Sense(ctx, a.options, nats, files, q, forward, logFault)
+				if err != nil {
+					return err
+				}
+				return a.answer(sensed, sensed.Warnings, func(s *terminal.Screen) { s.Line("Published %s.", look.Count(sensed.Published, "message", "messages")) })
+			} else if forward {
+				return usageError("--forward needs --nats")
+			}
 			var raise func(workspace.Detected) error
 			switch out := json.NewEncoder(os.Stdout); {
 			case lines:
@@ -83,7 +93,33 @@ standard input. Files of indicators among them count beside those that were impo
 	topFlag(cmd, &top, 0, "incidents, the highest scores first")
 	cmd.Flags().BoolVar(&lines, "lines", false, "write each incident as a line of JSON as it opens, and again as it ends")
 	outputFlag(cmd, &page, "report", "write the incidents with their plots to this HTML `file`", ".html", ".htm")
-	cmd.MarkFlagsMutuallyExclusive("lines", "report")
+	natsFlags(cmd, &nats)
+	cmd.Flags().BoolVar(&forward, "forward", false, "publish the files themselves, for a worker to judge")
+	cmd.MarkFlagsMutuallyExclusive("lines", "report", "nats")
+	return cmd
+}
+
+func workerCommand(a *app) *cobra.Command {
+	q := workspace.NewDetectQuestion()
+	var nats workspace.NATS
+	cmd := &cobra.Command{
+		Use:     "worker",
+		Short:   "Judge the recordings that sensors forward through NATS",
+		Long:    "Judge the recordings that sensors forward, each by its site's model in this workspace. Workers share the sites between them.",
+		Example: "  glacis worker --nats tls://nats.example.org --nats-creds worker.creds",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if nats.URL == "" {
+				return usageError("a worker needs --nats")
+			}
+			ctx, stop := interruptible(cmd)
+			defer stop()
+			return workspace.Work(ctx, a.options, nats, q, logFault)
+		},
+	}
+	a.recordingFlags(cmd, &q)
+	natsFlags(cmd, &nats)
+	cmd.Flags().Lookup("site").Hidden = true // each recording has its own
 	return cmd
 }
 

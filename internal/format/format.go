@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 
+	"glacis/internal/alert"
 	"glacis/internal/indicator"
 	"glacis/internal/knowledge"
 	"glacis/internal/twin"
@@ -38,7 +39,11 @@ type File struct {
 	guard   *guard
 	learned *[]*knowledge.Release
 	watched *[]indicator.Indicator
+	alerts  **alert.Batch
 }
+
+// Alert hands over a sensor's alerts, which are no facts about the estate.
+func (f *File) Alert(b *alert.Batch) { *f.alerts = b }
 
 // Watch hands over an indicator, which is kept beside the twin too.
 func (f *File) Watch(in indicator.Indicator) { *f.watched = append(*f.watched, in) }

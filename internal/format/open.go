@@ -21,6 +21,7 @@ import (
 	"github.com/klauspost/compress/zip"
 	"golang.org/x/sync/errgroup"
 
+	"glacis/internal/alert"
 	"glacis/internal/indicator"
 	"glacis/internal/knowledge"
 	"glacis/internal/twin"
@@ -35,6 +36,8 @@ type Options struct {
 	Learn func(*knowledge.Release)
 	// Watch is given their indicators likewise.
 	Watch func([]indicator.Indicator)
+	// Alert is given the alerts of each file likewise.
+	Alert func(*alert.Batch)
 }
 
 // input is one file on disk or in a zip, and then what came of reading it.
@@ -52,6 +55,7 @@ type input struct {
 	facts   []*twin.Facts
 	learned []*knowledge.Release
 	watched []indicator.Indicator
+	alerts  *alert.Batch
 	digest  string
 }
 
@@ -87,6 +91,10 @@ func Read(ctx context.Context, paths []string, o Options) (sources []twin.Source
 		if len(in.watched) > 0 {
 			learned = true
 			o.Watch(in.watched)
+		}
+		if in.alerts != nil {
+			learned = true
+			o.Alert(in.alerts)
 		}
 	}
 	if sources = o.group(read); len(sources) == 0 && !learned {
@@ -251,7 +259,7 @@ func (o Options) read(ctx context.Context, in *input) error {
 	digest := xxhash.New()
 	stream := &cancellable{ctx: ctx, Reader: io.TeeReader(content, digest)}
 	in.facts, err = in.format.Read(&File{Reader: stream, Name: name, Site: o.Site, Head: head, Named: in.named,
-		dir: in.dir, guard: in.guard, learned: &in.learned, watched: &in.watched})
+		dir: in.dir, guard: in.guard, learned: &in.learned, watched: &in.watched, alerts: &in.alerts})
 	if errors.Is(err, ErrOther) && !in.named {
 		in.format, err = nil, nil
 	}

@@ -41,8 +41,9 @@ func pageTemplate(domains look.Domains) *template.Template {
 		"number64": humanize.Comma, "decimal": humanize.Ftoa, "kind": look.Kind, "icon": look.Icon,
 		"name": draw.Name, "bar": draw.Bar, "fall": draw.Fall, "trend": draw.Trend, "capture": draw.Capture, "series": draw.Series, "moment": look.Moment, "span": look.Span,
 		"prose": domains.Mark, "join": strings.Join, "ranks": ranks,
-		"add": func(a, b int) int { return a + b },
-		"sub": func(a, b int) int { return a - b },
+		"link": func(_, anchor string) string { return "#" + anchor }, // the app has a page for each section
+		"add":  func(a, b int) int { return a + b },
+		"sub":  func(a, b int) int { return a - b },
 	}).ParseFS(pageFiles, "page/*.html"))
 }
 

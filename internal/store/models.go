@@ -21,3 +21,13 @@ func (t *Tx) SetModel(name string, file []byte) error {
 	}
 	return t.exec(`INSERT OR REPLACE INTO model (name, file) VALUES (?, ?)`, name, file)
 }
+
+// ModelNames returns the names of all stored models.
+func (t *Tx) ModelNames() (names []string, err error) {
+	var name string
+	err = t.each(`SELECT name FROM model ORDER BY name`, nil, []any{&name}, func() error {
+		names = append(names, name)
+		return nil
+	})
+	return names, err
+}

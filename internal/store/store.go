@@ -65,31 +65,41 @@ func View(ctx context.Context, dir string, read func(*Tx) error) error {
 
 // Update changes the workspace, creating it if need be. Other writers wait. If change fails, nothing is changed.
 func Update(ctx context.Context, dir string, change func(*Tx) error) error {
-	// The workspace is a map of how to break in. SQLite gives its journal the database's permissions.
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return explain(dir, err)
-	}
-	file, err := os.OpenFile(filepath.Join(dir, fileName), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
-	if err == nil {
-		err = file.Close()
-	}
-	if err != nil && !errors.Is(err, fs.ErrExist) {
+	if err := create(dir, fileName); err != nil {
 		return explain(dir, err)
 	}
 	return explain(dir, transact(ctx, dir, true, change))
 }
 
-func transact(ctx context.Context, dir string, write bool, do func(*Tx) error) error {
-	path, err := filepath.Abs(filepath.Join(dir, fileName))
-	if err != nil {
+// create makes a database's file, unless it is there, for its owner alone: the workspace is a map of how to break in.
+// SQLite gives its journal the same permissions.
+func create(dir, name string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	settings := url.Values{"_pragma": {fmt.Sprintf("busy_timeout(%d)", busyMillis), "page_size(65536)", "secure_delete(on)"}}
+	file, err := os.OpenFile(filepath.Join(dir, name), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+func open(dir, name string, write bool, pragmas ...string) (*sql.DB, error) {
+	path, err := filepath.Abs(filepath.Join(dir, name))
+	if err != nil {
+		return nil, err
+	}
+	settings := url.Values{"_pragma": append([]string{fmt.Sprintf("busy_timeout(%d)", busyMillis), "secure_delete(on)"}, pragmas...)}
 	if write {
 		settings.Set("_txlock", "immediate")
 	}
-	address := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path), RawQuery: settings.Encode()}
-	db, err := sql.Open("sqlite", address.String())
+	return sql.Open("sqlite", (&url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path), RawQuery: settings.Encode()}).String())
+}
+
+func transact(ctx context.Context, dir string, write bool, do func(*Tx) error) error {
+	db, err := open(dir, fileName, write, "page_size(65536)")
 	if err != nil {
 		return err
 	}
@@ -145,6 +155,9 @@ type formatError string
 func (e formatError) Error() string { return string(e) }
 
 const errDamaged = formatError("its database is damaged; restore it from a backup, or import into a new workspace")
+
+// IsFault reports whether an error is about the database, and not one that a caller's function returned.
+func IsFault(err error) bool { return errors.As(err, new(formatError)) }
 
 // explain names the workspace in the errors that are about it, and passes on those of the caller.
 func explain(dir string, err error) error {

@@ -15,6 +15,14 @@ const AliasProp = "aliases"
 
 const maxSuggestions = 5
 
+// NameError says that a name is unknown or ambiguous.
+type NameError struct {
+	Message     string
+	Suggestions []string // names or ids that may have been meant
+}
+
+func (e *NameError) Error() string { return e.Message }
+
 // Find returns the node that a user means by an id, a name or an address, in any letter case. A name may leave out
 // its domain, or be written DOMAIN\name. An unknown or ambiguous name is an error that suggests what was meant.
 func (t *Twin) Find(name string) (NodeID, error) {
@@ -34,17 +42,23 @@ func (t *Twin) Find(name string) (NodeID, error) {
 	switch len(matches) {
 	case 0:
 		if near := t.nearest(key); len(near) > 0 {
-			return None, fmt.Errorf("nothing is named %q; did you mean %s?", name, strings.Join(near, ", "))
+			return None, &NameError{fmt.Sprintf("nothing is named %q; did you mean %s?", name, strings.Join(near, ", ")), near}
 		}
-		return None, fmt.Errorf("nothing is named %q", name)
+		return None, &NameError{Message: fmt.Sprintf("nothing is named %q", name)}
 	case 1:
 		return matches[0], nil
 	}
-	var choices []string
+	var choices, ids []string
 	for _, n := range matches[:min(len(matches), maxSuggestions)] {
 		choices = append(choices, fmt.Sprintf("%s (%s, id %s)", t.Nodes[n].Label(), t.Nodes[n].Kind, t.Nodes[n].ID))
+		ids = append(ids, t.Nodes[n].ID)
 	}
-	return None, fmt.Errorf("%q is ambiguous: it names %d things, such as %s", name, len(matches), strings.Join(choices, "; "))
+	return None, &NameError{fmt.Sprintf("%q is ambiguous: it names %d things, such as %s", name, len(matches), strings.Join(choices, "; ")), ids}
+}
+
+// Called returns the nodes that a name fits best, and spends no time on what else may have been meant.
+func (t *Twin) Called(name string) []NodeID {
+	return t.matches(strings.ToUpper(strings.TrimSpace(name)))
 }
 
 // matches returns the nodes that fit the key best: by id, else by full name or alias, else by short name.

@@ -147,10 +147,15 @@ func (e *Estate) Decoys(ctx context.Context, q DecoyQuestion, progress Progress)
 	if err != nil {
 		return nil, err
 	}
-	if kept, err := ListDecoys(ctx, Options{Dir: e.dir}); err == nil {
-		p.proposed = slices.DeleteFunc(kept.Proposed, func(d Decoy) bool { return !p.ground.Claim(d.Thing) })
-	}
+	p.keepProposed(ctx)
 	return p.decoyPlan()
+}
+
+// keepProposed puts the workspace's proposed decoys before those that it knows already.
+func (p *placing) keepProposed(ctx context.Context) {
+	if kept, err := ListDecoys(ctx, Options{Dir: p.dir}); err == nil {
+		p.proposed = append(slices.DeleteFunc(kept.Proposed, func(d Decoy) bool { return !p.ground.Claim(d.Thing) }), p.proposed...)
+	}
 }
 
 func (p *placing) decoyPlan() (*DecoyPlan, error) {

@@ -15,6 +15,10 @@ import (
 // demoUsers is the size of the demo's company.
 const demoUsers = 2000
 
+// demoHosts are the addresses that the generated network gives its plant.
+var demoHosts = &plant.Hosts{HMI: "10.128.0.3", Engineering: "10.128.0.2", Visitors: "10.128.0.%d",
+	Controllers: []string{"10.128.1.2", "10.128.1.3", "10.128.1.4", "10.128.1.5"}}
+
 // WriteDemo writes the files that the security team of a generated company would have into a folder.
 func WriteDemo(dir string, seed uint64) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
@@ -37,8 +41,6 @@ func DemoDetection(ctx context.Context, seed uint64, attack time.Time) (*Detecti
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	hosts := &plant.Hosts{HMI: "10.128.0.3", Engineering: "10.128.0.2", Visitors: "10.128.0.%d",
-		Controllers: []string{"10.128.1.2", "10.128.1.3", "10.128.1.4", "10.128.1.5"}}
 	q := NewDetectQuestion()
 	q.DateOrder = "day-first"
 	record := func(name string, run plant.Options) (*watching, error) {
@@ -48,7 +50,7 @@ func DemoDetection(ctx context.Context, seed uint64, attack time.Time) (*Detecti
 		return Options{Dir: dir}.watching(ctx, []string{filepath.Join(dir, name, plant.ProcessFile), filepath.Join(dir, name, plant.NetworkFile)}, q)
 	}
 	attack = attack.UTC().Truncate(time.Second)
-	normal, err := record("normal", plant.Options{Length: learned, Seed: seed, Quiet: true, Hosts: hosts, Start: attack.AddDate(0, 0, -1)})
+	normal, err := record("normal", plant.Options{Length: learned, Seed: seed, Quiet: true, Hosts: demoHosts, Start: attack.AddDate(0, 0, -1)})
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +58,7 @@ func DemoDetection(ctx context.Context, seed uint64, attack time.Time) (*Detecti
 	if err != nil {
 		return nil, err
 	}
-	today, err := record("today", plant.Options{Length: before + after, Seed: seed, Hosts: hosts, Start: attack.Add(-before), Script: before})
+	today, err := record("today", plant.Options{Length: before + after, Seed: seed, Hosts: demoHosts, Start: attack.Add(-before), Script: before})
 	if err != nil {
 		return nil, err
 	}

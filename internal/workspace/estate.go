@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"glacis/internal/alert"
 	"glacis/internal/attack"
 	"glacis/internal/decoy"
 	"glacis/internal/derive/directory"
@@ -77,12 +78,12 @@ func Read(ctx context.Context, files []string, o Options) (*Estate, error) {
 	if o.SiteFile == "" { // the workspace's own may name what these files do not hold
 		siteFile = siteFile.Lenient()
 	}
-	sources, given, skipped, err := o.read(ctx, files, func([]indicator.Indicator) {})
+	sources, given, skipped, err := o.read(ctx, files, func([]indicator.Indicator) {}, func(*alert.Batch) {})
 	if err != nil {
 		return nil, err
 	}
 	if len(sources) == 0 {
-		return nil, errors.New(`these files hold only threat knowledge; add a collection or a scan, or keep them with "glacis import"`)
+		return nil, errors.New(`these files hold only threat knowledge or alerts; add a collection or a scan, or keep them with "glacis import"`)
 	}
 	for i := range sources {
 		sources[i].ID, sources[i].Import = i+1, 1
@@ -100,9 +101,9 @@ func Read(ctx context.Context, files []string, o Options) (*Estate, error) {
 	return e, e.useModels(models, unread, o.Rank)
 }
 
-func (o Options) read(ctx context.Context, files []string, watch func([]indicator.Indicator)) ([]twin.Source, []*knowledge.Release, []string, error) {
+func (o Options) read(ctx context.Context, files []string, watch func([]indicator.Indicator), raise func(*alert.Batch)) ([]twin.Source, []*knowledge.Release, []string, error) {
 	var learned []*knowledge.Release
-	sources, skipped, err := format.Read(ctx, files, format.Options{Readers: readers, Site: o.Site, Collected: o.Collected, Watch: watch,
+	sources, skipped, err := format.Read(ctx, files, format.Options{Readers: readers, Site: o.Site, Collected: o.Collected, Watch: watch, Alert: raise,
 		Learn: func(r *knowledge.Release) { learned = append(learned, r) }})
 	now := time.Now().UTC().Truncate(time.Second)
 	var distinct []twin.Source

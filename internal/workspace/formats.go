@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"glacis/internal/format"
+	"glacis/internal/format/alerts"
 	"glacis/internal/format/apoc"
 	"glacis/internal/format/feed"
 	"glacis/internal/format/flows"
@@ -31,6 +32,7 @@ var readers = slices.Concat(intel.Readers, feed.Readers, []format.Reader{
 	opengraph.Reader{},
 	apoc.Reader{},
 	sharphound.Reader{},
+	alerts.Reader{},
 	mulval.GraphReader{},
 	mulval.InputReader{},
 	nmap.Reader{},

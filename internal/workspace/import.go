@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"glacis/internal/alert"
 	"glacis/internal/indicator"
 	"glacis/internal/site"
 	"glacis/internal/store"
@@ -24,6 +25,7 @@ type Change struct {
 	Reports    []string          `json:"reports,omitempty"`
 	Forgotten  []string          `json:"forgotten,omitempty"`
 	Indicators *IndicatorCounts  `json:"indicators,omitempty"`
+	Alerts     *Receipt          `json:"alerts,omitempty"`
 	// Nodes are the workspace's counts by kind afterwards, unless only knowledge was imported.
 	Nodes    map[string]int `json:"nodes,omitzero"`
 	Warnings []string       `json:"warnings"`
@@ -43,7 +45,9 @@ func holder(sources []twin.Source, s twin.Source) int {
 // Import adds files to a workspace, all of them or none.
 func Import(ctx context.Context, files []string, o Options) (*Change, error) {
 	var watched []indicator.Indicator
-	read, learned, skipped, err := o.read(ctx, files, func(list []indicator.Indicator) { watched = append(watched, list...) })
+	var batches []*alert.Batch
+	read, learned, skipped, err := o.read(ctx, files, func(list []indicator.Indicator) { watched = append(watched, list...) },
+		func(b *alert.Batch) { batches = append(batches, b) })
 	if err != nil {
 		return nil, err
 	}
@@ -77,8 +81,25 @@ func Import(ctx context.Context, files []string, o Options) (*Change, error) {
 		}
 		return c.settle(tx, sources)
 	})
-	c.Warnings = append(c.Warnings, skipped...)
+	if c.Warnings = append(c.Warnings, skipped...); err == nil && len(batches) > 0 {
+		err = c.raise(ctx, o, batches) // last, so that they are matched to the hosts that came with them
+	}
 	return c, err
+}
+
+func (c *Change) raise(ctx context.Context, o Options, batches []*alert.Batch) error {
+	desk, err := OpenDesk(ctx, o, nil)
+	if err != nil {
+		return err
+	}
+	defer desk.Close()
+	for _, b := range batches {
+		b.Sensors = nil // a file of the past says nothing about who should be heard from now
+	}
+	if c.Alerts, err = desk.take(ctx, batches...); err == nil {
+		c.Warnings = append(c.Warnings, c.Alerts.Problems...)
+	}
+	return err
 }
 
 // IndicatorCounts say what came of a file of indicators.

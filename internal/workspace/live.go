@@ -110,6 +110,8 @@ func (e *Estate) warmUp(ctx context.Context) {
 		func() { _, _ = e.Paths(Question{Top: DefaultTop}) },
 		func() { e.Findings(Question{}) },
 		func() { e.fixNumbers() },
+		func() { _, _ = e.forecaster(ctx) },
+		func() { _, _ = e.StandingDecoys(ctx) },
 		func() { _, _ = e.Fixes(Question{Budget: DefaultBudget}) },
 	} {
 		if ctx.Err() == nil {

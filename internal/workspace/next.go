@@ -90,18 +90,23 @@ type Sighting struct {
 	Time      time.Time `json:"time"`
 	Predicted bool      `json:"predicted"`
 	Score     float64   `json:"score,omitempty"`
+	// Incident is set if it comes from an open incident whose intruder holds the host.
+	Incident int64 `json:"incident,omitempty"`
 }
 
 // sightings returns the recorded techniques by node, the latest first.
 func (o Options) sightings(ctx context.Context) (map[string][]Sighting, error) {
 	byNode := map[string][]Sighting{}
+	if err := o.observed(ctx, func(node string, s Sighting) { byNode[node] = slices.Insert(byNode[node], 0, s) }); err != nil {
+		return nil, err
+	}
 	return byNode, viewIfAny(ctx, o.Dir, func(tx *store.Tx) error {
 		if tx == nil {
 			return nil
 		}
 		all, err := tx.Sightings()
 		for _, s := range slices.Backward(all) {
-			byNode[s.Node] = append(byNode[s.Node], Sighting{s.Technique, s.Time, s.Predicted, s.Score})
+			byNode[s.Node] = append(byNode[s.Node], Sighting{Technique: s.Technique, Time: s.Time, Predicted: s.Predicted, Score: s.Score})
 		}
 		return err
 	})
@@ -198,14 +203,19 @@ func (e *Estate) ForgetSightings(ctx context.Context, name string) (Node, error)
 	return e.node(n), store.Update(ctx, e.dir, func(tx *store.Tx) error { return tx.ForgetSightings(e.twin.Nodes[n].ID) })
 }
 
+func (f *forecaster) note(method string) ModelNote {
+	note := ModelNote{Name: next.Name, Method: cmp.Or(method, string(f.Best)), Data: f.Card.Data, Scores: f.Card.Scores, Earned: []string{}}
+	if f.builtin {
+		note.Name += " (built in)"
+	}
+	return note
+}
+
 // forecast is the answer for an intruder who can get as far as r, which is nil without an estate.
 func (f *forecaster) forecast(q NextQuestion, r *reach) (*Forecast, error) {
 	const chains, unseen = 3, 5
 	answer := &Forecast{Time: time.Now().UTC().Truncate(time.Second), Warnings: []string{}, Techniques: []Prediction{}, Unseen: []Prediction{},
-		Model: ModelNote{Name: next.Name, Method: cmp.Or(q.Method, string(f.Best)), Data: f.Card.Data, Scores: f.Card.Scores, Earned: []string{}}}
-	if f.builtin {
-		answer.Model.Name += " (built in)"
-	}
+		Model: f.note(q.Method)}
 	question := next.Question{Method: next.Method(q.Method)}
 	var err error
 	if question.Observed, err = f.observed(q.Techniques, r.plantShare() > 0, answer); err != nil {

@@ -173,6 +173,10 @@ func (s *Screen) Change(c *workspace.Change) {
 	}
 	list("Removed", c.Removed)
 	s.knowledgeChange(c)
+	if r := c.Alerts; r != nil {
+		s.Line(`Read %s: %s new, in %s; %s quieted, %s matching no node. See "glacis incidents".`, look.Count(r.Accepted+r.Duplicates, "alert", "alerts"),
+			look.Number(r.Accepted), look.Count(len(r.Incidents), "incident", "incidents"), look.Number(r.Suppressed), look.Number(r.Unmatched))
+	}
 	if len(c.Nodes) > 0 || len(c.Removed) > 0 {
 		s.gap()
 		s.Line("The workspace has %s.", counts(c.Nodes, len(c.Nodes)))

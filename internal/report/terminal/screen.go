@@ -68,6 +68,11 @@ var (
 // Line prints a line.
 func (s *Screen) Line(format string, a ...any) { s.hang("", sprint(format, a...)) }
 
+// Verbatim prints a label and, unbroken however long, something to be copied, such as a link.
+func (s *Screen) Verbatim(label, text string) {
+	s.text.WriteString(string(sprint("%s %s", label, cyan("%s", text))) + "\n")
+}
+
 // hang prints text after a lead, and wraps it under its own first letter.
 func (s *Screen) hang(lead, text styled) {
 	indent := lipgloss.Width(string(lead))
