@@ -50,8 +50,8 @@ type Incident struct {
 	Last    time.Time `json:"last"`
 	Updated time.Time `json:"updated"`
 	Alerts  int       `json:"alerts"`
-	// Trail and Techniques are oldest first. Partial is set if either has had to leave something out.
-	Trail      []Sighting `json:"trail"`
+	// Trail, which lists leave out, and Techniques are oldest first. Partial is set if either has had to leave something out.
+	Trail      []Sighting `json:"trail,omitempty"`
 	Techniques []Use      `json:"techniques"`
 	Partial    bool       `json:"partial,omitempty"`
 	// Version rises when something is learned that could change the response: a node, a decoy, a technique, a severity.
@@ -155,10 +155,10 @@ func (s *Sighting) weight() (weight int) {
 	return weight
 }
 
-// Nodes returns the real nodes that the intruder holds, or those only touched, oldest first.
-func (in *Incident) Nodes(held bool) (nodes []Node) {
+// Held returns the nodes that the intruder holds, oldest first.
+func (in *Incident) Held() (nodes []Node) {
 	for _, s := range in.Trail {
-		if s.Node != nil && s.Decoy == "" && s.Held == held {
+		if s.Node != nil && s.Held {
 			nodes = append(nodes, *s.Node)
 		}
 	}

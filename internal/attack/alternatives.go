@@ -3,6 +3,7 @@ package attack
 import (
 	"cmp"
 	"slices"
+	"sync"
 )
 
 // alternatives yields proofs in order of likelihood, by Lawler's method as Nielsen, Andersen and Pretolani apply it to
@@ -60,8 +61,7 @@ func (a *alternatives) next() (proof, bool) {
 func (a *alternatives) split(s *subset) {
 	g := a.g
 	if a.guides[s.goal] == nil {
-		a.guides[s.goal] = g.guideTo([]State{s.goal})
-		a.direct[s.goal] = g.withoutDetours(a.guides[s.goal])
+		a.guides[s.goal], a.direct[s.goal] = g.bearingOf(s.goal)()
 		a.work -= g.Steps()
 	}
 	if a.free[s.start] == nil {
@@ -87,6 +87,29 @@ func (a *alternatives) split(s *subset) {
 		}
 		spent = spent.plus(own)
 	}
+}
+
+// bearings are the guides to the goals that were last asked about, each with its overlay from withoutDetours.
+type bearings struct {
+	sync.Mutex
+	to map[State]func() (*tree, *Overlay)
+}
+
+func (g *Graph) bearingOf(goal State) func() (*tree, *Overlay) {
+	const kept = 16
+	b := &g.bearings
+	b.Lock()
+	defer b.Unlock()
+	if b.to[goal] == nil {
+		if b.to == nil || len(b.to) == kept {
+			b.to = map[State]func() (*tree, *Overlay){}
+		}
+		b.to[goal] = sync.OnceValues(func() (*tree, *Overlay) {
+			guide := g.guideTo([]State{goal})
+			return guide, g.withoutDetours(guide)
+		})
+	}
+	return b.to[goal]
 }
 
 // withoutDetours leaves only one way on from each state that has the goal for certain whatever is fixed, as Domain
@@ -133,6 +156,7 @@ func (a *alternatives) solve(s *subset) {
 		}
 	}
 	t := g.forward([]State{s.start}, o, aim{goals: []State{s.goal}, guide: a.guides[s.goal]})
+	defer g.spare.Put(t)
 	if a.work -= g.States() + 10*len(t.order) + 1000; t.reached(s.goal) {
 		s.proof, s.solved = g.proofOf(t, s.goal), true
 		a.add(s)

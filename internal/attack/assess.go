@@ -32,22 +32,42 @@ func (s *Scenario) Assess() Assessment { return s.Sequence(nil)[0] }
 
 // Sequence returns the assessment before some distinct fixes and after each in turn.
 func (s *Scenario) Sequence(fixes []FixID) []Assessment {
-	var r *Reduction
-	if len(fixes) == 0 {
-		r = s.Core()
-	} else {
-		kept := newBitset(len(s.Fixes))
-		for _, f := range fixes {
-			kept.set(int32(f))
-		}
-		r = s.Reduce(nil, func(f FixID) bool { return kept.has(int32(f)) })
-	}
-	overlays := make([]*Overlay, len(fixes)+1)
+	r, overlays := s.Keeping(fixes), make([]*Overlay, len(fixes)+1)
 	for i, f := range fixes {
-		if overlays[i+1] = overlays[i]; slices.Contains(r.Original, f) {
-			overlays[i+1] = r.With(overlays[i], FixID(slices.Index(r.Original, f)))
-		}
+		overlays[i+1] = r.making(overlays[i], f)
 	}
+	return r.assess(overlays)
+}
+
+// Keeping returns the scenario reduced as far as it goes while these fixes can be told apart.
+func (s *Scenario) Keeping(fixes []FixID) *Reduction {
+	if len(fixes) == 0 {
+		return s.Core()
+	}
+	kept := newBitset(len(s.Fixes))
+	for _, f := range fixes {
+		kept.set(int32(f))
+	}
+	return s.Reduce(nil, func(f FixID) bool { return kept.has(int32(f)) })
+}
+
+// After returns the assessment after some of the original's fixes, which it must have kept.
+func (r *Reduction) After(fixes []FixID) Assessment {
+	var o *Overlay
+	for _, f := range fixes {
+		o = r.making(o, f)
+	}
+	return r.assess([]*Overlay{o})[0]
+}
+
+func (r *Reduction) making(o *Overlay, original FixID) *Overlay {
+	if own := slices.Index(r.Original, original); own >= 0 {
+		return r.With(o, FixID(own))
+	}
+	return o
+}
+
+func (r *Reduction) assess(overlays []*Overlay) []Assessment {
 	tallies, views, pivot := make([]tally, len(overlays)), r.views(), r.pivot()
 	r.each(len(overlays), func(i int) {
 		r.look(views, overlays[i], pivot, func(_ int, seen sight) { tallies[i].add(r, seen) })

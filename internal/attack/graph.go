@@ -98,6 +98,7 @@ type Graph struct {
 	kindOnce    sync.Once
 	kindAt      []int32
 	kindSteps   []StepID
+	bearings    bearings
 }
 
 // States returns the number of states.

@@ -56,6 +56,8 @@ type Scenario struct {
 	classes      *reducer
 	coreOnce     sync.Once
 	core         *Reduction
+	guideOnce    sync.Once
+	guide        *tree // to all the targets
 }
 
 // exactWork is the most steps, summed over one search from each distinct entry of a class, that an exact answer may

@@ -131,6 +131,7 @@ func (a *app) serve(ctx context.Context, c web.Config, service workspace.Service
 		return err
 	}
 	defer server.Close()
+	paceCollector()
 	done := busy("Opening the workspace")
 	live := workspace.Watch(ctx, a.options)
 	done()

@@ -59,8 +59,8 @@ type View struct {
 	Case            *workspace.Case
 	Alerts          *workspace.Alerts
 	Quiet           *workspace.Quiet
-	Tried           *workspace.Plan // the ticked fixes
-	Extra           []workspace.Fix // those of them that are not in the plan
+	Tried           *workspace.Ticked
+	Extra           []workspace.Fix // the ticked fixes that are not in the plan
 	Kept            *workspace.KeptDecoys
 	Matches         *workspace.Matches
 	Impact, Origin  *workspace.Ranking

@@ -66,6 +66,8 @@ type fixView struct {
 	Number int
 	// Before is the risk before this fix, and Top the risk before all.
 	Before, Top float64
+	// Counted is set if it is known whom it cuts off.
+	Counted bool
 }
 
 // Drop is how far the fix lowers the risk as it is printed, so that the figures add up.
@@ -121,7 +123,7 @@ func (p *page) arrangeFixes() {
 	}
 	before := top
 	for i, f := range p.Fixes {
-		p.FixViews = append(p.FixViews, fixView{Fix: f, Number: i + 1, Before: before, Top: top})
+		p.FixViews = append(p.FixViews, fixView{Fix: f, Number: i + 1, Before: before, Top: top, Counted: len(p.Classes) > 0})
 		before = f.RiskAfter
 	}
 	p.Falls = fold(p.FixViews, shownFalls)

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 )
 
 // The journal of alerts has a database of its own, so that an alert never waits for an import.
@@ -28,6 +30,7 @@ CREATE TABLE incident (id INTEGER PRIMARY KEY AUTOINCREMENT, site TEXT NOT NULL,
 	json BLOB NOT NULL);
 CREATE INDEX incident_revision ON incident (revision);
 CREATE INDEX incident_status ON incident (status, severity, updated);
+CREATE TABLE trail (incident INTEGER PRIMARY KEY REFERENCES incident ON DELETE CASCADE, stamp INTEGER NOT NULL, json BLOB NOT NULL);
 CREATE TABLE response (incident INTEGER PRIMARY KEY REFERENCES incident ON DELETE CASCADE, json BLOB NOT NULL);
 CREATE TABLE link (site TEXT, party TEXT, incident INTEGER REFERENCES incident ON DELETE CASCADE, held INTEGER NOT NULL, since INTEGER NOT NULL,
 	PRIMARY KEY (site, party, incident)) WITHOUT ROWID;
@@ -41,12 +44,14 @@ CREATE TABLE mark (name TEXT PRIMARY KEY, json BLOB NOT NULL);`
 type Journal struct {
 	dir            string
 	reader, writer *sql.DB
+	trails         *lru.Cache[int64, keptTrail] // by incident, since a busy one's is long and seldom changes
 }
 
 // Entries is a consistent view of the journal, or a change to it.
 type Entries struct {
 	Tx
 	prepared map[string]*sql.Stmt
+	trails   *lru.Cache[int64, keptTrail]
 }
 
 // HasJournal reports whether a workspace has ever been sent an alert, or been served.
@@ -58,6 +63,7 @@ func HasJournal(dir string) bool {
 // OpenJournal opens the journal, creating it if need be.
 func OpenJournal(ctx context.Context, dir string) (_ *Journal, err error) {
 	j := &Journal{dir: dir}
+	j.trails, _ = lru.New[int64, keptTrail](512) // only a size of 0 fails
 	if err := create(dir, journalName); err != nil {
 		return nil, explain(dir, err)
 	}
@@ -91,22 +97,22 @@ func (j *Journal) Close() error { return errors.Join(j.reader.Close(), j.writer.
 
 // View runs a question on the journal as it is at one moment.
 func (j *Journal) View(ctx context.Context, read func(*Entries) error) error {
-	return explain(j.dir, within(ctx, j.reader, read))
+	return explain(j.dir, j.within(ctx, j.reader, read))
 }
 
 // Update makes a change whole, or not at all.
 func (j *Journal) Update(ctx context.Context, change func(*Entries) error) error {
-	return explain(j.dir, within(ctx, j.writer, change))
+	return explain(j.dir, j.within(ctx, j.writer, change))
 }
 
-func within(ctx context.Context, db *sql.DB, do func(*Entries) error) error {
+func (j *Journal) within(ctx context.Context, db *sql.DB, do func(*Entries) error) error {
 	tx, err := db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // it fails only after a commit
 	// The transaction ends with the context. To watch it in each statement too would cost a goroutine each.
-	if err = do(&Entries{Tx{context.WithoutCancel(ctx), tx}, map[string]*sql.Stmt{}}); err == nil {
+	if err = do(&Entries{Tx{context.WithoutCancel(ctx), tx}, map[string]*sql.Stmt{}, j.trails}); err == nil {
 		err = tx.Commit()
 	}
 	if err != nil && ctx.Err() != nil {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"math/rand/v2"
+	"slices"
 	"time"
 
 	"glacis/internal/alert"
@@ -42,9 +44,42 @@ func (e *Entries) ListAlerts(f AlertFilter, offset, limit int) ([]alert.Alert, i
 	return page, total, cmp.Or(err, failed)
 }
 
-// Incident returns an incident, or nil.
+type keptTrail struct {
+	stamp int64 // random, and new with each writing
+	trail []alert.Sighting
+}
+
+// Incident returns an incident with its trail, or nil. Lists give incidents without.
 func (e *Entries) Incident(id int64) (*alert.Incident, error) {
-	return document[alert.Incident](e, `SELECT json FROM incident WHERE id = ?`, id)
+	in, err := document[alert.Incident](e, `SELECT json FROM incident WHERE id = ?`, id)
+	if in == nil {
+		return nil, err
+	}
+	trail, err := e.trail(id)
+	in.Trail = slices.Clone(trail)
+	return in, err
+}
+
+func (e *Entries) trail(id int64) ([]alert.Sighting, error) {
+	stamp, err := e.number(`SELECT coalesce((SELECT stamp FROM trail WHERE incident = ?), -1)`, id)
+	if kept, known := e.trails.Get(id); err != nil || known && kept.stamp == stamp {
+		return kept.trail, err
+	}
+	trail, err := document[[]alert.Sighting](e, `SELECT json FROM trail WHERE incident = ?`, id)
+	if trail == nil {
+		return nil, err
+	}
+	e.trails.Add(id, keptTrail{stamp, *trail})
+	return *trail, nil
+}
+
+func (e *Entries) putTrail(in *alert.Incident) error {
+	if old, err := e.trail(in.ID); err != nil || slices.Equal(old, in.Trail) {
+		return err
+	}
+	kept := keptTrail{rand.Int64(), slices.Clone(in.Trail)}
+	e.trails.Add(in.ID, kept)
+	return e.put(in.Trail, `REPLACE INTO trail VALUES (?, ?, ?)`, in.ID, kept.stamp)
 }
 
 // Revision is that of the last change to any incident.
@@ -64,10 +99,12 @@ func (e *Entries) PutIncident(in *alert.Incident) (err error) {
 		return err
 	}
 	in.Revision++
+	head := *in
+	head.Trail = nil
 	return cmp.Or(e.SetMark("revision", in.Revision),
-		e.put(in, `INSERT INTO incident VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, 0, ?9)
+		e.put(head, `INSERT INTO incident VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, 0, ?9)
 			ON CONFLICT DO UPDATE SET status = ?3, severity = ?4, last = ?5, updated = ?6, revision = ?7, version = ?8, json = ?9`,
-			in.ID, in.Site, string(in.Status), in.Severity.Rank(), in.Last.Unix(), in.Updated.Unix(), in.Revision, in.Version))
+			in.ID, in.Site, string(in.Status), in.Severity.Rank(), in.Last.Unix(), in.Updated.Unix(), in.Revision, in.Version), e.putTrail(in))
 }
 
 func (e *Entries) nextID(table string) (int64, error) {
@@ -121,9 +158,14 @@ func (e *Entries) Links(site, party string) (links []alert.Link, err error) {
 	return links, rows.Err()
 }
 
-// Unanswered returns the most pressing open incident whose response is out of date, or nil.
+// Unanswered returns the gravest open incident whose response is out of date, or nil. Of equals, one that has never had
+// a response comes first.
 func (e *Entries) Unanswered() (*alert.Incident, error) {
-	return document[alert.Incident](e, `SELECT json FROM incident WHERE status = 'open' AND answered < version ORDER BY severity DESC, updated DESC, id DESC LIMIT 1`)
+	id, err := e.number(`SELECT coalesce((SELECT id FROM incident WHERE status = 'open' AND answered < version ORDER BY severity DESC, answered, id LIMIT 1), 0)`)
+	if id == 0 {
+		return nil, err
+	}
+	return e.Incident(id)
 }
 
 // Response returns an incident's last response, or nil.

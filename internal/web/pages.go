@@ -119,7 +119,7 @@ func planner(v visit, e *ws.Estate) error {
 	findings := e.Findings(ws.Question{Top: rows})
 	v.Analysis.Plan, v.Analysis.Findings, v.Analysis.FindingCount = *plan, findings.Findings, findings.Total
 	if ticked := v.Query["fix"]; len(ticked) > 0 {
-		if v.Tried, err = e.WhatIf(ticked[:min(len(ticked), 100)], ws.Question{}); err != nil {
+		if v.Tried, err = e.Tick(plan, ticked[:min(len(ticked), 100)]); err != nil {
 			return err
 		}
 		v.Extra = slices.DeleteFunc(slices.Clone(v.Tried.Fixes), func(f ws.Fix) bool {

@@ -213,16 +213,19 @@ func (o Options) observed(ctx context.Context, yield func(node string, s Sightin
 		return err
 	}
 	defer d.Close()
-	open, err := d.Incidents(ctx, string(alert.Open), 0, gravest)
-	if err != nil {
-		return err
-	}
-	for _, in := range open.Incidents {
-		for _, n := range in.Nodes(true) {
-			for _, use := range in.Techniques {
-				yield(n.ID, Sighting{Technique: use.ID, Time: use.First, Incident: in.ID})
+	return d.journal.View(ctx, func(e *store.Entries) error {
+		open, _, err := e.ListIncidents(alert.Open, 0, gravest)
+		for _, listed := range open {
+			in, err := incidentIn(e, listed.ID)
+			if err != nil {
+				return err
+			}
+			for _, n := range in.Held() {
+				for _, use := range in.Techniques {
+					yield(n.ID, Sighting{Technique: use.ID, Time: use.First, Incident: in.ID})
+				}
 			}
 		}
-	}
-	return nil
+		return err
+	})
 }

@@ -10,6 +10,7 @@ import (
 
 	"glacis/internal/alert"
 	"glacis/internal/store"
+	"glacis/internal/twin"
 )
 
 // UsualRetention is how long alerts and closed incidents are kept, and mostKept how many alerts however young they are.
@@ -54,10 +55,23 @@ func (d *Desk) storedCase(ctx context.Context, id int64) (*Case, error) {
 		}
 		stored, err := e.Response(id)
 		if stored != nil {
-			err = json.Unmarshal(*stored, &c.Response)
+			if err = json.Unmarshal(*stored, &c.Response); err == nil {
+				shorten(c.Response.Paths)
+			}
 		}
 		return c, err
 	})
+}
+
+// shorten gives the nodes of paths their short names again, which JSON leaves out.
+func shorten(paths []Path) {
+	for _, p := range paths {
+		for i := range p.Steps {
+			for _, n := range []*Node{&p.Steps[i].From, &p.Steps[i].To} {
+				n.Short = (&twin.Node{Name: n.Name, Kind: n.Kind}).ShortName()
+			}
+		}
+	}
 }
 
 // answer works out and keeps a response. Those who ask for the same one at once share the work.
@@ -101,6 +115,7 @@ func (d *Desk) repeat(ctx context.Context, report func(error), work func() (more
 
 // Respond answers each open incident as it changes, and again when the estate does, until the context ends.
 func (d *Desk) Respond(ctx context.Context, report func(error)) {
+	const storm = 100
 	var answeredBy *Estate
 	d.repeat(ctx, report, func() (bool, error) {
 		if e, _ := d.estate(); e != answeredBy {
@@ -110,10 +125,14 @@ func (d *Desk) Respond(ctx context.Context, report func(error)) {
 			answeredBy = e
 		}
 		in, err := ask(ctx, d, (*store.Entries).Unanswered)
-		if in != nil {
-			_, err = d.answer(ctx, in)
+		if in == nil {
+			return false, err
 		}
-		return in != nil, err
+		r, err := d.answer(ctx, in)
+		if time.Since(in.Updated) < time.Second && in.Alerts > storm { // leave time for taking its alerts in
+			time.Sleep(min(time.Duration(3*r.Seconds*float64(time.Second)), time.Second))
+		}
+		return true, err
 	})
 }
 

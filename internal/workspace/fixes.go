@@ -3,6 +3,7 @@ package workspace
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"glacis/internal/attack"
 	"glacis/internal/fix"
@@ -45,6 +46,37 @@ func (e *Estate) WhatIf(ids []string, q Question) (*Plan, error) {
 		return nil, err
 	}
 	return new(e.plan(s, fixes)), nil
+}
+
+// Ticked is some fixes, and the risk once all are made.
+type Ticked struct {
+	Risk  *float64 `json:"risk_after"`
+	Fixes []Fix    `json:"fixes"`
+}
+
+// Tick is WhatIf with only the last risk, and is quick when asked again and again about the fixes of one plan.
+func (e *Estate) Tick(plan *Plan, ids []string) (*Ticked, error) {
+	among := slices.Clone(ids)
+	for _, f := range plan.Fixes {
+		among = append(among, f.ID)
+	}
+	among = slices.Compact(slices.Sorted(slices.Values(among)))
+	reduced, err := remember(e, "keeping", strings.Join(among, " "), func() (*attack.Reduction, error) {
+		kept, err := e.fixesNamed(among)
+		if err != nil {
+			return nil, err
+		}
+		return e.fixable().Keeping(kept), nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	fixes, err := e.fixesNamed(ids)
+	ticked := &Ticked{Risk: riskOf(e.scenario, reduced.After(fixes))}
+	for _, id := range fixes {
+		ticked.Fixes = append(ticked.Fixes, e.fix(id))
+	}
+	return ticked, err
 }
 
 func (e *Estate) plan(s *attack.Scenario, fixes []attack.FixID) Plan {

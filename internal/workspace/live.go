@@ -112,7 +112,12 @@ func (e *Estate) warmUp(ctx context.Context) {
 		func() { e.fixNumbers() },
 		func() { _, _ = e.forecaster(ctx) },
 		func() { _, _ = e.StandingDecoys(ctx) },
-		func() { _, _ = e.Fixes(Question{Budget: DefaultBudget}) },
+		func() {
+			if plan, err := e.Fixes(Question{Budget: DefaultBudget}); err == nil {
+				_, _ = e.Tick(plan, nil)
+			}
+		},
+		func() { e.scenario.Foothold(nil).Risk() },
 	} {
 		if ctx.Err() == nil {
 			work()

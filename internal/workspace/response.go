@@ -17,7 +17,7 @@ import (
 
 // How much a response takes in and gives.
 const (
-	mostHeld          = 8 // the latest places of the intruder
+	mostAlerted       = 8 // the latest places that move the decoys
 	responseTop       = 5
 	responsePaths     = 3
 	containmentBudget = 3
@@ -31,12 +31,15 @@ type Response struct {
 	At       []Node `json:"at"`
 	Supposed bool   `json:"supposed,omitempty"`
 	// Origin are the entries that lead to the first of those, and Impact the targets that they lead to.
+	// WayIn is set if that first place is an entry itself.
 	Origin   []Scored     `json:"origin"`
+	WayIn    bool         `json:"way_in,omitempty"`
 	Impact   []Scored     `json:"impact"`
 	Reached  int          `json:"targets_reached"`
 	Elements []Element    `json:"elements,omitempty"`
 	Paths    []Path       `json:"paths"`
 	Next     []Prediction `json:"next"`
+	NextNote string       `json:"next_note,omitempty"`
 	// Actions take from the intruder what they hold. Containment is the fixes, none needing an outage, that best keep them
 	// from the targets, and lower this intruder's Risk to RiskAfter.
 	Actions     []string   `json:"actions"`
@@ -74,29 +77,16 @@ func (e *Estate) respond(ctx context.Context, in *Incident, r *Response) error {
 		r.Warnings = append(r.Warnings, "Nothing in this incident matches a node, so what is within reach is unknown. Import a scan or an inventory of this site.")
 		return e.foresee(ctx, in, nil, r)
 	}
-	firstPlace := held[0]
-	var entries []attack.Entry
 	for _, n := range held {
 		r.At = append(r.At, e.node(n))
 	}
-	for _, n := range held[max(len(held)-mostHeld, 0):] {
-		entries = append(entries, attack.Entry{Node: n, Class: "intruder"})
-	}
-	if len(held) > mostHeld {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("Only the last %d of the intruder's %d places are followed.", mostHeld, len(held)))
-	}
-	s := attack.NewScenario(e.scenario.Graph, entries, e.targets, e.shares)
+	s, intruder := e.scenario, e.scenario.Foothold(held)
 	var parts sync.WaitGroup
-	var failures [3]error
-	parts.Go(func() { e.contain(s, r) })
-	parts.Go(func() { r.Decoys, failures[0] = e.moveDecoys(ctx, seen[max(len(seen)-mostHeld, 0):]) })
-	parts.Go(func() {
-		var origin *Ranking
-		if origin, failures[1] = e.Origin(Question{To: e.twin.Nodes[firstPlace].ID, Top: responseTop}); origin != nil {
-			r.Origin = origin.Nodes
-		}
-	})
-	likelihoods := s.Reach()
+	var failures [2]error
+	parts.Go(func() { e.contain(intruder, r) })
+	parts.Go(func() { r.Decoys, failures[0] = e.moveDecoys(ctx, seen[max(len(seen)-mostAlerted, 0):]) })
+	parts.Go(func() { e.trace(held, r) })
+	likelihoods := intruder.Likelihoods()
 	var reached []scored
 	for _, t := range s.Targets {
 		if likelihoods[t.State] > 0 {
@@ -104,7 +94,7 @@ func (e *Estate) respond(ctx context.Context, in *Incident, r *Response) error {
 		}
 	}
 	r.Impact, r.Reached, r.Elements = e.rank(reached, DefaultTop), len(reached), first(e.elementsAt(likelihoods), DefaultTop)
-	failures[2] = e.foresee(ctx, in, &reach{e, held[len(held)-1], likelihoods}, r)
+	failures[1] = e.foresee(ctx, in, &reach{e, held[len(held)-1], likelihoods}, r)
 	parts.Wait()
 	return errors.Join(failures[:]...)
 }
@@ -139,15 +129,34 @@ func (e *Estate) takeBack(n twin.NodeID, s alert.Sighting) string {
 	return fmt.Sprintf("Cut %s off from the network, and keep it running for evidence.", s.Label())
 }
 
-func (e *Estate) contain(s *attack.Scenario, r *Response) {
-	r.Paths = append(r.Paths, e.paths(s.Paths(responsePaths))...)
-	plan := e.plan(s, fix.Choose(s, containmentBudget, func(f attack.FixID) float64 {
-		if s.Fixes[f].Flags&attack.Outage != 0 {
+// trace finds the entries that lead to the intruder's first place, but for those that they took later.
+func (e *Estate) trace(held []twin.NodeID, r *Response) {
+	r.WayIn = slices.ContainsFunc(e.entries, func(entry attack.Entry) bool { return entry.Node == held[0] })
+	e.scenario.Nearest(attack.Holds(held[0]), func(n twin.NodeID, likelihood float64) bool {
+		if !slices.Contains(held, n) {
+			r.Origin = append(r.Origin, Scored{Node: e.node(n), Score: round(likelihood)})
+		}
+		return len(r.Origin) < responseTop
+	})
+}
+
+func (e *Estate) contain(intruder *attack.Foothold, r *Response) {
+	r.Paths = append(r.Paths, e.paths(intruder.Paths(responsePaths))...)
+	fixes := fix.Contain(intruder, containmentBudget, func(f attack.FixID) float64 {
+		if e.fixAt(f).Flags&attack.Outage != 0 {
 			return math.Inf(1)
 		}
-		return e.prices.cost(&s.Fixes[f], f)
-	}))
-	r.Containment, r.Risk, r.RiskAfter = plan.Fixes, plan.Risk, plan.RiskAfter
+		return e.prices.cost(e.fixAt(f), f)
+	})
+	risk, _ := intruder.Risk()
+	r.Risk = riskOf(e.scenario, attack.Assessment{Risk: risk})
+	for i, id := range fixes {
+		f, before := e.fix(id), risk
+		risk, _ = intruder.Risk(fixes[:i+1]...)
+		f.RiskAfter, f.WithNext = round(risk), risk >= before && i+1 < len(fixes)
+		r.Containment = append(r.Containment, f)
+	}
+	r.RiskAfter = riskOf(e.scenario, attack.Assessment{Risk: risk})
 }
 
 func (e *Estate) foresee(ctx context.Context, in *Incident, from *reach, r *Response) error {
@@ -167,7 +176,7 @@ func (e *Estate) foresee(ctx context.Context, in *Incident, from *reach, r *Resp
 	forecast, err := f.forecast(q, from)
 	if err == nil {
 		if r.Next = forecast.Techniques; slices.Contains(forecast.Warnings, unmeasuredICS) {
-			r.Warnings = append(r.Warnings, unmeasuredICS)
+			r.NextNote = unmeasuredICS
 		}
 	}
 	return err

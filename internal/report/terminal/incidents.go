@@ -43,6 +43,9 @@ func (s *Screen) Case(c *workspace.Case) {
 	scored("Where they may have come from", r.Origin)
 	scored("What they can reach", r.Impact)
 	section("Predicted next", len(r.Next), func(i int) string { return r.Next[i].ID + " " + r.Next[i].Name })
+	if r.NextNote != "" {
+		s.hang("  ", faint("%s", r.NextNote))
+	}
 	section("Do now", len(r.Actions), func(i int) string { return r.Actions[i] })
 	section("What to cut", len(r.Containment), func(i int) string {
 		return fmt.Sprintf("%s (%s; this intruder's risk is then %s)", r.Containment[i].Action, r.Containment[i].ID, look.Risk(r.Containment[i].RiskAfter))
