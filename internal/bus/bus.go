@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"net/url"
+	"os"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -120,7 +121,13 @@ func (b *Bus) store(ctx context.Context) (jetstream.ObjectStore, error) {
 }
 
 // Offer stores a recording under a name, and asks for a worker.
-func (b *Bus) Offer(ctx context.Context, site, name string, recording io.Reader) error {
+func (b *Bus) Offer(ctx context.Context, site, name string, recording *os.File) error {
+	about, err := recording.Stat()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeFor(about.Size()))
+	defer cancel()
 	files, err := b.store(ctx)
 	if err == nil {
 		_, err = files.Put(ctx, jetstream.ObjectMeta{Name: name}, recording)
@@ -139,11 +146,13 @@ func (b *Bus) Work(ctx context.Context, path string, judge func(site, name strin
 			return err
 		}
 		name := string(m.Data())
-		fetching, cancel := context.WithTimeout(ctx, 10*time.Minute)
+		about, err := files.GetInfo(ctx, name, jetstream.GetObjectInfoShowDeleted())
+		if err != nil || about.Deleted { // by a worker who then died before saying so
+			return err
+		}
+		fetching, cancel := context.WithTimeout(ctx, timeFor(int64(about.Size)))
 		defer cancel()
-		if err = files.GetFile(fetching, name, path); errors.Is(err, jetstream.ErrObjectNotFound) && redelivered(m) {
-			return nil // a worker was killed between removing it and saying so
-		} else if err != nil {
+		if err = files.GetFile(fetching, name, path); err != nil {
 			return err
 		} else if err := judge(siteOf(m.Subject()), name); err != nil {
 			return err
@@ -152,9 +161,10 @@ func (b *Bus) Work(ctx context.Context, path string, judge func(site, name strin
 	})
 }
 
-func redelivered(m jetstream.Msg) bool {
-	about, err := m.Metadata()
-	return err == nil && about.NumDelivered > 2
+// timeFor is how long a recording may take to travel: a transfer whose node has died would wait for ever.
+func timeFor(size int64) time.Duration {
+	const slowest = 128 << 10 // bytes a second
+	return patience + time.Duration(size/slowest)*time.Second
 }
 
 // Take gives the sites' alerts to a function until the context ends. Those that it fails on come again.

@@ -30,7 +30,7 @@ func auditCommand(a *app) *cobra.Command {
 					s.Line("No change has been recorded.")
 					return
 				}
-				s.Table("lllll", []string{"Time (UTC)", "Who", "From", "Action", "Detail"}, rows)
+				s.Table("llll", []string{"Time (UTC)", "Who", "From", "Action", "Detail"}, rows)
 			})
 		},
 	}

@@ -39,7 +39,7 @@ var commands = []func(*app) *cobra.Command{
 	decoysCommand, simulateCommand, detectCommand, nextCommand, assetsCommand, mitigationsCommand,
 	serveCommand, incidentsCommand, suppressCommand, sensorsCommand, workerCommand, tokenCommand, auditCommand,
 	intelCommand, trainCommand, evalCommand,
-	mulvalCommand,
+	backupCommand, restoreCommand, mulvalCommand,
 }
 
 // app is what all commands share.

@@ -63,7 +63,7 @@ func tokenListCommand(a *app) *cobra.Command {
 				s.Line(`There are no named tokens; "glacis token create NAME" makes one.`)
 				return
 			}
-			s.Table("lll", []string{"Name", "Role", "Made"}, rows)
+			s.Table("ll", []string{"Name", "Role", "Made"}, rows)
 		})
 	}}
 }

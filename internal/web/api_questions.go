@@ -5,12 +5,15 @@ import (
 	"context"
 	"net/http"
 
+	"glacis/internal/nn"
 	"glacis/internal/web/guard"
 	ws "glacis/internal/workspace"
 )
 
 // mostPaths bounds how far one can page through the paths, each of which takes a search.
 const mostPaths = 1000
+
+func unwatched(string, nn.Progress) {}
 
 type nodePage struct {
 	Node string `query:"node" required:"true" minLength:"1" maxLength:"1000" doc:"A name, id or address"`
@@ -116,7 +119,7 @@ func (a *api) addQuestions() {
 	}) (*ws.Simulation, error) {
 		q := ws.NewSimulationQuestion()
 		q.DecoyQuestion, q.Episodes, q.NoSweeps = in.question(), in.Episodes, true
-		return e.Simulate(ctx, q, nil)
+		return e.Simulate(ctx, q, unwatched)
 	})
 	ask(a, "GET /simulate/fixes", "Simulated intruders with and without a plan", long, func(ctx request, e estate, in *struct {
 		Budget
@@ -124,7 +127,7 @@ func (a *api) addQuestions() {
 	}) (*ws.Validation, error) {
 		q := ws.NewValidationQuestion()
 		q.Budget, q.Fixes = in.Budget.Budget, in.Fixes
-		return e.Validate(ctx, q, nil)
+		return e.Validate(ctx, q, unwatched)
 	})
 	route(a, "GET /trend", "The risk as of each import", long, func(request, *none) ([]ws.Moment, error) { return a.live.Trend() })
 	route(a, "GET /diff", "What changed between two imports", long, func(_ request, in *struct {

@@ -18,7 +18,7 @@ func (s *Screen) Incidents(list *workspace.Incidents) {
 		s.Line(`There is no such incident. Alerts come from "glacis import" and through "glacis serve"; "glacis sensors" shows who reports.`)
 		return
 	}
-	s.Table("rlllrll", []string{"No.", "Severity", "Status", "Last (UTC)", "Alerts", "Site", "Title"}, rows)
+	s.Table("rlllrl", []string{"No.", "Severity", "Status", "Last (UTC)", "Alerts", "Site", "Title"}, rows)
 	s.more(int(list.Total), len(rows), "--top 0")
 }
 
@@ -75,10 +75,10 @@ func (s *Screen) Quiet(q *workspace.Quiet) {
 	if len(sensors) == 0 {
 		s.Line("No sensor has reported to the server.")
 	} else {
-		s.Table("lllll", []string{"Sensor", "Site", "Format", "Heard (UTC)", "State"}, sensors)
+		s.Table("llll", []string{"Sensor", "Site", "Format", "Heard (UTC)", "State"}, sensors)
 	}
 	if len(suppressions) > 0 {
 		s.Heading("Suppressions")
-		s.Table("rllrl", []string{"No.", "Quiets", "Until (UTC)", "So far", "Reason"}, suppressions)
+		s.Table("rllr", []string{"No.", "Quiets", "Until (UTC)", "So far", "Reason"}, suppressions)
 	}
 }
