@@ -27,7 +27,7 @@ type download struct {
 func (a *api) addExports() {
 	export := func(name, kind, summary string, write func(context.Context, io.Writer, *ws.Estate, ws.Question, []string) error) {
 		op := a.operation("GET /export/"+name, summary, long)
-		op.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{kind: {}}}}
+		op.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{kind: {Schema: &huma.Schema{}}}}}
 		huma.Register(a, op, func(ctx context.Context, in *exporting) (*download, error) {
 			var out bytes.Buffer
 			e, err := a.live.Estate()
