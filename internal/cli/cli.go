@@ -111,8 +111,13 @@ It works offline on files that you already have, and never scans or changes anyt
 	return root
 }
 
+// release is set by deploy/release.sh.
+var release string
+
 func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+	if release != "" {
+		return release
+	} else if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}
 	return "(devel)"

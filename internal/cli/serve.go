@@ -86,7 +86,7 @@ func serviceFlags(cmd *cobra.Command) *workspace.Service {
 			return errors.New("give a whole number of days")
 		}
 		return nil
-	}}, "retention", "`days` for which alerts and closed incidents are kept")
+	}}, "retention", "`days` for which alerts, and incidents that nothing has changed, are kept")
 	natsFlags(cmd, &s.NATS)
 	return s
 }

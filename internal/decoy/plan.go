@@ -184,6 +184,10 @@ func (p *Planner) Onward(n twin.NodeID) []Route {
 	for i := range routes {
 		routes[i].Weight /= total
 	}
+	const remembered = 64 // a server's planner hears of ever more nodes
+	if len(p.alerted) == remembered {
+		clear(p.alerted)
+	}
 	p.alerted[n] = routes
 	return routes
 }

@@ -228,12 +228,12 @@ func (e *Entries) PutSuppression(s *alert.Suppression) (err error) {
 }
 
 // Prune removes some of what arrived before a time, and of the alerts before the last so many. It reports whether there
-// may be more to remove. Open incidents stay.
+// may be more to remove. The incident of a sensor that is still silent stays.
 func (e *Entries) Prune(before time.Time, most int) (more bool, err error) {
 	const atOnce = 5000
 	alerts, err := e.change(`DELETE FROM alert WHERE rowid IN (SELECT rowid FROM alert ORDER BY rowid LIMIT ?)
 		AND (received < ? OR rowid <= (SELECT max(rowid) FROM alert) - ?)`, atOnce, before.Unix(), most)
 	return alerts == atOnce, errors.Join(err,
-		e.exec(`DELETE FROM incident WHERE status IN ('closed', 'false') AND updated < ?`, before.Unix()),
+		e.exec(`DELETE FROM incident WHERE updated < ? AND id NOT IN (SELECT coalesce(CAST(json AS TEXT) ->> 'incident', 0) FROM sensor)`, before.Unix()),
 		e.exec(`DELETE FROM suppression WHERE unixepoch(CAST(json AS TEXT) ->> 'until') < ?`, before.Unix()))
 }

@@ -127,16 +127,16 @@ func TestTimes(t *testing.T) {
 		"2024-01-31 18:00:00", "2024-01-31T19:00:00+01:00", "2024-01-31T18:00", "2024/01/31 18:00", "31.01.2024 18:00",
 		"31/01/24 18", "1/31/2024 6:00:00 pm", "31 Jan 2024 18:00", "Jan 31, 2024 18:00:00 UTC", "45322.75", "1706724000",
 	} {
-		if got, err := new(Table).parseTime(text); err != nil || !got.Equal(want) {
+		if got, err := new(Table).ParseTime(text); err != nil || !got.Equal(want) {
 			t.Errorf("%s: got %v, %v", text, got, err)
 		}
 	}
 	var tab Table
-	if _, err := tab.parseTime("01/02/2024"); !errors.Is(err, ErrDateOrder) {
+	if _, err := tab.ParseTime("01/02/2024"); !errors.Is(err, ErrDateOrder) {
 		t.Errorf("an ambiguous date gave %v", err)
 	}
-	_, _ = tab.parseTime("31/01/2024")
-	if got, err := tab.parseTime("01/02/2024"); err != nil || got.Month() != time.February {
+	_, _ = tab.ParseTime("31/01/2024")
+	if got, err := tab.ParseTime("01/02/2024"); err != nil || got.Month() != time.February {
 		t.Errorf("after a day-first date: got %v, %v", got, err)
 	}
 }

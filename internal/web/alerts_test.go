@@ -89,6 +89,16 @@ func TestAnAddressIsMatchedWithinItsSite(t *testing.T) {
 	}
 }
 
+func TestALaterImportPlacesAnIncidentThatMatchedNothing(t *testing.T) {
+	g := fresh(t)
+	g.run("import", g.write("eve.json", eve(1, "10.0.1.5", "10.0.2.5", "A test")))
+	before := g.run("incidents", "show", "1")
+	g.run(append([]string{"import"}, g.plant()...)...)
+	if after := g.run("incidents", "show", "1"); strings.Contains(before, "plc1") || !strings.Contains(after, "plc1") {
+		t.Errorf("%s\nand then\n%s", before, after)
+	}
+}
+
 func TestASilentSensorIsAnIncidentUntilItReports(t *testing.T) {
 	g := fresh(t).serve()
 	g.run("sensors", "expect", "suricata", "1s")

@@ -65,6 +65,20 @@ func (s *Server) addAPI() {
 	a.addChanges()
 	a.addIncidents()
 	a.addExports()
+	schemas := config.Components.Schemas
+	for name, schema := range schemas.Map() {
+		allowNull(schema, schemas.TypeFromRef("#/components/schemas/"+name))
+	}
+}
+
+// allowNull says what huma leaves out: a field that points to a struct, or is a map, may be null.
+func allowNull(s *huma.Schema, t reflect.Type) {
+	for _, field := range reflect.VisibleFields(t) {
+		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if own := s.Properties[name]; own != nil && options == "" && (own.Ref != "" && field.Type.Kind() == reflect.Pointer || field.Type.Kind() == reflect.Map) {
+			s.Properties[name] = &huma.Schema{AnyOf: []*huma.Schema{own, {Type: "null"}}}
+		}
+	}
 }
 
 func (a *api) operation(route, summary string, rule guard.Rule) huma.Operation {

@@ -132,5 +132,5 @@ func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
 			return nil
 		}
 	}
-	return nil
+	return nil //nolint:nilerr // the stream has begun, so the client can only connect again
 }

@@ -29,6 +29,7 @@ type Desk struct {
 	options Options
 	journal *store.Journal
 	estate  func() (*Estate, error)
+	served  bool // so that responses follow the estate
 
 	answering singleflight.Group
 	mu        sync.Mutex
@@ -37,7 +38,7 @@ type Desk struct {
 
 // OpenDesk opens a workspace's alerts. Without a Live it opens the estate when that is first needed.
 func OpenDesk(ctx context.Context, o Options, live *Live) (_ *Desk, err error) {
-	d := &Desk{options: o, changed: make(chan struct{}), estate: sync.OnceValues(func() (*Estate, error) { return Open(ctx, o) })}
+	d := &Desk{options: o, served: live != nil, changed: make(chan struct{}), estate: sync.OnceValues(func() (*Estate, error) { return Open(ctx, o) })}
 	if live != nil {
 		d.estate = func() (*Estate, error) {
 			if e := live.Latest(); e != nil {

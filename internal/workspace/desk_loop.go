@@ -13,7 +13,7 @@ import (
 	"glacis/internal/twin"
 )
 
-// UsualRetention is how long alerts and closed incidents are kept, and mostKept how many alerts however young they are.
+// UsualRetention is how long alerts and idle incidents are kept, and mostKept how many alerts however young they are.
 const (
 	UsualRetention = 90 * 24 * time.Hour
 	mostKept       = 5_000_000
@@ -27,10 +27,10 @@ type Case struct {
 	Plotted  []Alert   `json:"detections"`
 }
 
-// Case returns an incident. If its response is out of date, a new one is worked out first.
+// Case returns an incident. If its response may be out of date, a new one is worked out first.
 func (d *Desk) Case(ctx context.Context, id int64) (*Case, error) {
 	c, err := d.storedCase(ctx, id)
-	if err == nil && (c.Response == nil || c.Response.Version < c.Version) {
+	if err == nil && (c.Response == nil || c.Response.Version < c.Version || !d.served && c.Status == alert.Open) {
 		c.Response, err = d.answer(ctx, &c.Incident)
 	}
 	return c, err

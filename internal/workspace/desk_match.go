@@ -60,18 +60,8 @@ func (m matcher) match(a *Alert) {
 	if m.Estate == nil {
 		return
 	}
-	book, site := m.addressBook(), a.Site
-	if !book.sites[site] { // an estate that was imported without sites is everywhere
-		site = ""
-	}
 	for _, p := range a.Parties() {
-		n := m.decoyFor(p, site, p != &a.Source)
-		if known, ok := book.hosts[sitedAddress{site, p.Addr()}]; ok && p.Decoy == "" {
-			n = known
-		} else if p.Decoy == "" && p.Name != "" {
-			n = m.byName(p, site, book)
-		}
-		if n != twin.None {
+		if n := m.nodeOf(p, a.Site, p != &a.Source); n != twin.None {
 			node := &m.twin.Nodes[n]
 			p.Node, a.Matched = &alert.Node{ID: node.ID, Name: node.Label(), Kind: node.Kind}, true
 		}
@@ -79,6 +69,20 @@ func (m matcher) match(a *Alert) {
 	if a.Severity.Rank() < alert.High.Rank() && slices.ContainsFunc(a.Parties(), func(p *alert.Party) bool { return p.Decoy != "" }) {
 		a.Severity = alert.High
 	}
+}
+
+func (m matcher) nodeOf(p *alert.Party, site string, actedOn bool) twin.NodeID {
+	book := m.addressBook()
+	if !book.sites[site] { // an estate that was imported without sites is everywhere
+		site = ""
+	}
+	n := m.decoyFor(p, site, actedOn)
+	if known, ok := book.hosts[sitedAddress{site, p.Addr()}]; ok && p.Decoy == "" {
+		return known
+	} else if p.Decoy == "" && p.Name != "" {
+		return m.byName(p, site, book)
+	}
+	return n
 }
 
 // decoyFor marks a party that is one of our decoys, and returns the node that it stands at.

@@ -178,7 +178,9 @@ func (w *watching) detect(ctx context.Context, m *detect.Model, raise func(Detec
 	}
 	found.Warnings = slices.Concat(w.warnings, found.Read.Warnings, d.Warnings(), []string{found.Read.Warning()})
 	found.Warnings = slices.DeleteFunc(found.Warnings, func(text string) bool { return text == "" })
-	if d.Blind() { // no alert would pass for no attack
+	if found.Read.Packets+found.Read.Readings == 0 && !w.recording.Once() {
+		return nil, fmt.Errorf("%s holds no packet and no reading", strings.Join(w.recording.Files(), ", "))
+	} else if d.Blind() { // no alert would pass for no attack
 		return nil, errors.New(strings.Join(d.Warnings(), " "))
 	}
 	slices.SortStableFunc(found.Alerts, func(a, b Detected) int { return a.Start.Compare(b.Start) })

@@ -69,7 +69,7 @@ func (d *Desk) respond(ctx context.Context, in *Incident) *Response {
 }
 
 func (e *Estate) respond(ctx context.Context, in *Incident, r *Response) error {
-	held, seen := e.places(in, r)
+	held, seen := e.places(ctx, in, r)
 	if r.Supposed = len(held) == 0 && len(seen) > 0; r.Supposed {
 		held = seen
 	}
@@ -100,33 +100,36 @@ func (e *Estate) respond(ctx context.Context, in *Incident, r *Response) error {
 }
 
 // places returns the nodes that the intruder holds, and all at which they were seen.
-func (e *Estate) places(in *Incident, r *Response) (held, seen []twin.NodeID) {
+func (e *Estate) places(ctx context.Context, in *Incident, r *Response) (held, seen []twin.NodeID) {
+	m := e.matcher(ctx)
 	for _, s := range in.Trail {
-		if s.Node == nil {
+		var n twin.NodeID
+		if s.Node != nil && len(e.twin.Called(s.Node.ID)) > 0 {
+			n = e.twin.Called(s.Node.ID)[0]
+		} else if n = m.nodeOf(&s.Party, in.Site, !s.Held); n == twin.None { // else an import since the alert knows it
 			if s.Held {
 				r.Actions = append(r.Actions, fmt.Sprintf("Find out what %s is, and block it.", s.Label()))
 			}
 			continue
 		}
-		for _, n := range first(e.twin.Called(s.Node.ID), 1) {
-			if !slices.Contains(seen, n) {
-				seen = append(seen, n)
-			}
-			if s.Held {
-				held, r.Actions = append(held, n), append(r.Actions, e.takeBack(n, s))
-			}
+		if !slices.Contains(seen, n) {
+			seen = append(seen, n)
+		}
+		if s.Held && !slices.Contains(held, n) {
+			held, r.Actions = append(held, n), append(r.Actions, e.takeBack(n, s))
 		}
 	}
 	return held, seen
 }
 
 func (e *Estate) takeBack(n twin.NodeID, s alert.Sighting) string {
+	name := e.twin.Nodes[n].Label()
 	if i, isAsset := e.plant.assetOf()[n]; isAsset && e.plant.members()[i] {
-		return fmt.Sprintf("Ask the plant's operators before cutting off %s, which may be running the process.", s.Label())
+		return fmt.Sprintf("Ask the plant's operators before cutting off %s, which may be running the process.", name)
 	} else if s.Account {
-		return fmt.Sprintf("Reset the password of %s, and end its sessions.", s.Label())
+		return fmt.Sprintf("Reset the password of %s, and end its sessions.", name)
 	}
-	return fmt.Sprintf("Cut %s off from the network, and keep it running for evidence.", s.Label())
+	return fmt.Sprintf("Cut %s off from the network, and keep it running for evidence.", name)
 }
 
 // trace finds the entries that lead to the intruder's first place, but for those that they took later.

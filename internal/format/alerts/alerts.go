@@ -9,7 +9,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"glacis/internal/alert"
 	"glacis/internal/format"
@@ -42,6 +46,9 @@ var dialects = []dialect{
 	{"glacis", []string{"heartbeat", "sensor"}, heartbeat},
 }
 
+// documentStart is a list, or an object whose first line is plainly not its last.
+var documentStart = regexp.MustCompile(`^\s*(\[|\{([^\n]*[,{\[])?[ \t\r]*\n\s*["}])`)
+
 // reading gathers a batch.
 type reading struct {
 	alert.Batch
@@ -53,9 +60,9 @@ func newReading(site string) *reading { return &reading{site: alert.SiteKey(site
 // Read takes JSON Lines, or one JSON document with one event or a list of them. A line that is not understood is
 // counted and passed over, since one bad line must not hold up the alerts around it.
 func Read(r io.Reader, site string) (*alert.Batch, error) {
-	in, all := bufio.NewReader(r), newReading(site)
+	in, all := bufio.NewReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop))), newReading(site)
 	head, _ := in.Peek(256)
-	if first, _, _ := bytes.Cut(bytes.TrimSpace(head), []byte("\n")); bytes.HasPrefix(first, []byte("[")) || string(bytes.TrimSpace(first)) == "{" {
+	if documentStart.Match(head) {
 		return &all.Batch, all.documents(in)
 	}
 	return Lines(in, site)
@@ -89,9 +96,12 @@ func (all *reading) documents(r io.Reader) error {
 			return fmt.Errorf("the document is over the limit of %d MiB; write one event to a line", largestDocument>>20)
 		case errors.Is(err, io.EOF):
 			return nil
-		case errors.As(err, new(*json.SyntaxError)), errors.Is(err, io.ErrUnexpectedEOF): // whose message would quote it
-			return fmt.Errorf("the JSON is broken after event %d", all.count())
+		case errors.Is(err, io.ErrUnexpectedEOF):
+			return errors.New("the JSON ends too early")
 		case err != nil:
+			if broken, is := errors.AsType[*json.SyntaxError](err); is { // whose message would quote it
+				return fmt.Errorf("the JSON is broken at byte %d", broken.Offset)
+			}
 			return err
 		}
 		all.take(value, func() string { return fmt.Sprint("event ", all.count()+1) })
@@ -167,7 +177,7 @@ func (Reader) Read(f *format.File) ([]*twin.Facts, error) {
 	batch, err := Read(f, f.Site)
 	if err != nil {
 		return nil, err
-	} else if batch.Rejected > 0 && len(batch.Sensors) == 0 {
+	} else if batch.Rejected > 0 && len(batch.Sensors) == 0 && f.Named {
 		return nil, errors.New(batch.Problems[0])
 	}
 	for i, problem := range batch.Problems {

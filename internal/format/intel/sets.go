@@ -34,7 +34,7 @@ func readTechniqueSets(f *format.File) error {
 	type file struct {
 		Reports stream[techniqueSet] `json:"reports"`
 	}
-	each := func(set *techniqueSet) error {
+	each := func(set *techniqueSet) error { //nolint:unparam // a stream's callback may fail
 		var e knowledge.Entry
 		e.Level, e.Aliases, e.Actions = set.Origin, slices.Concat(set.Groups, set.Software, set.Campaigns), []knowledge.Action{}
 		for _, text := range slices.Sorted(maps.Keys(set.Techniques)) {

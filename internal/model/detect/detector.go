@@ -45,7 +45,7 @@ func (m *Model) Detector(o Options, raise func(Alert) error) *Detector {
 	m = cmp.Or(m, &Model{})
 	d := &Detector{incidents: incidents{model: m, site: o.Site, raise: raise, gap: leastGap}}
 	d.stepper = m.stepper(o, d.judge)
-	d.incidents.baseline, d.margin = d.tracker.baseline, d.tracker.baseline.margin(o.FalseAlarms)
+	d.baseline, d.margin = d.tracker.baseline, d.tracker.baseline.margin(o.FalseAlarms)
 	if len(m.Classes) > 1 {
 		d.classifier = m.classifier(cmp.Or(o.Method, m.Best))
 	}

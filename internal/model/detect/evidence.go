@@ -35,7 +35,7 @@ func describeListing(l *listing) string {
 
 func (all *incidents) evidence(in *incident) (evidence []Evidence) {
 	if l := in.strongest.listed; l != nil {
-		return []Evidence{{Kind: OfIndicator, Name: l.Indicator.String(), Host: in.source.String(), Text: describeListing(l)}}
+		return []Evidence{{Kind: OfIndicator, Name: l.String(), Host: in.source.String(), Text: describeListing(l)}}
 	}
 	if in.strongest.plant {
 		evidence = all.tagEvidence(in)

@@ -99,7 +99,8 @@ func (d *Decoder) cipPath(path []byte) (name string, element uint32, symbolic bo
 	const symbol, symbolClass = 0x91, 0x6b
 	text, indexed := d.text[:0], false
 	for len(path) >= 2 {
-		kind, size := path[0], 2
+		kind := path[0]
+		var size int
 		if indexed { // the index was of a member on the way, not of the last
 			text, indexed, element = append(strconv.AppendUint(append(text, '['), uint64(element), 10), ']'), false, 0
 		}

@@ -124,7 +124,7 @@ func (d *Decoder) dnp3Objects(b []byte, withValues bool) (sound bool) {
 			b = b[size:]
 			return int(value)
 		}
-		first, count := 0, 0
+		var first, count int
 		switch b = b[3:]; {
 		case form == 6: // all points
 			continue

@@ -2,9 +2,11 @@ package guard
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"time"
 
 	"glacis/internal/workspace"
@@ -94,7 +96,7 @@ func (p *patient) allowWrite() { _ = p.control.SetWriteDeadline(time.Now().Add(p
 func (p *patient) Read(b []byte) (int, error) {
 	_ = p.control.SetReadDeadline(time.Now().Add(p.stall))
 	n, err := p.ReadCloser.Read(b)
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		_ = p.control.SetReadDeadline(time.Time{})
 	} else if err != nil {
 		err = fmt.Errorf("the request's body broke off: %w", err)
@@ -103,11 +105,14 @@ func (p *patient) Read(b []byte) (int, error) {
 }
 
 func (p *patient) Write(b []byte) (written int, err error) {
-	for n := 0; err == nil && written < len(b); written += n {
+	for part := range slices.Chunk(b, stride) {
 		p.allowWrite()
-		n, err = p.ResponseWriter.Write(b[written:min(written+stride, len(b))])
+		n, err := p.ResponseWriter.Write(part)
+		if written += n; err != nil {
+			return written, err
+		}
 	}
-	return written, err
+	return written, nil
 }
 
 // lateWriter gives http.TimeoutHandler's refusal the headers of any other.
