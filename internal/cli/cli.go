@@ -16,6 +16,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -133,6 +134,10 @@ func group(use, short string, commands ...*cobra.Command) *cobra.Command {
 		return usageError("%s needs one of %v", cmd.Name(), names)
 	}}
 	cmd.AddCommand(commands...)
+	for _, c := range commands {
+		example, _, _ := strings.Cut(c.Example, "\n")
+		cmd.Example = strings.TrimPrefix(cmd.Example+"\n"+example, "\n")
+	}
 	return cmd
 }
 

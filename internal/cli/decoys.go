@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -87,7 +88,7 @@ func decoysCommand(a *app) *cobra.Command {
 
 func (a *app) keptCommand(use, short string, args cobra.PositionalArgs,
 	run func(context.Context, workspace.Options, []string) (*workspace.KeptDecoys, error)) *cobra.Command {
-	return &cobra.Command{Use: use, Short: short, Args: args, RunE: func(cmd *cobra.Command, names []string) error {
+	return &cobra.Command{Use: use, Example: "  glacis decoys " + strings.NewReplacer("[DECOY...]", "web02", "DECOY...", "web02").Replace(use), Short: short, Args: args, RunE: func(cmd *cobra.Command, names []string) error {
 		kept, err := run(cmd.Context(), a.options, names)
 		if err != nil {
 			return err

@@ -64,7 +64,7 @@ func suppressCommand(a *app) *cobra.Command {
 	cmd := atDesk(a, &cobra.Command{Use: "suppress", Short: "Quiet a known scanner or a maintenance window, for a time", Args: cobra.NoArgs,
 		Long: "Quiet the alerts that fit all that is named. They are kept, but join no incident. \"glacis sensors\" lists the suppressions.",
 		Example: "  glacis suppress --source 10.0.5.20 --for 720h --reason \"our scanner\"\n" +
-			"  glacis suppress --site north --from 2027-03-06T06:00Z --for 8h --reason \"yearly shutdown\""},
+			"  glacis suppress --site north --from 2027-03-06T06:00:00Z --for 8h --reason \"yearly shutdown\""},
 		func(ctx context.Context, d *workspace.Desk, _ int64, _ []string) (*workspace.Suppression, error) {
 			if s.Until = time.Now().Add(length); !s.From.IsZero() {
 				s.Until = s.From.Add(length)

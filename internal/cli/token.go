@@ -49,7 +49,7 @@ A read token asks questions, an ingest token only sends alerts, and an admin tok
 }
 
 func tokenListCommand(a *app) *cobra.Command {
-	return &cobra.Command{Use: "list", Short: "List the tokens' names and roles", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+	return &cobra.Command{Use: "list", Short: "List the tokens' names and roles", Example: "  glacis token list", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
 		list, err := workspace.ListTokens(cmd.Context(), a.options)
 		if err != nil {
 			return err
@@ -70,6 +70,7 @@ func tokenListCommand(a *app) *cobra.Command {
 
 func tokenRevokeCommand(a *app) *cobra.Command {
 	return &cobra.Command{Use: "revoke NAME", Short: "End a token and its sessions, even while the server runs", Args: cobra.ExactArgs(1),
+		Example: "  glacis token revoke alice",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			token, err := workspace.RevokeToken(cmd.Context(), a.options, actor(), args[0])
 			if err != nil {

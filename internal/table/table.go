@@ -21,6 +21,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -93,11 +94,17 @@ func Read(r io.Reader, name string, match Match, each func(*Table) error) error 
 	return t.visit(each)
 }
 
+// structured is the start of JSON or XML.
+var structured = regexp.MustCompile(`^\s*(\[?\s*\{\s*"|<\?xml)`)
+
 // Sniff reports whether Read would find a table, given the first bytes of a CSV file or the whole of a workbook.
 func Sniff(head []byte, match Match) bool {
 	if IsWorkbook(head) {
 		found := errors.New("found")
 		return errors.Is(readWorkbook(bytes.NewReader(head), "", match, func(*Table) error { return found }), found)
+	}
+	if structured.Match(head[:min(len(head), 64)]) { // every reader of tables is asked about every file
+		return false
 	}
 	t, _ := findCSV(head, match)
 	return t != nil
