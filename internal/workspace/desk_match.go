@@ -25,6 +25,7 @@ type sitedAddress struct {
 
 func (e *Estate) addressBook() *addressBook {
 	book, _ := remember(e, "addresses", nil, func() (*addressBook, error) {
+		e.twin.Index() // alerts also name hosts
 		b := &addressBook{map[sitedAddress]twin.NodeID{}, map[string]bool{}, map[twin.NodeID][]string{}}
 		for i := range e.twin.Assets {
 			a := &e.twin.Assets[i]
