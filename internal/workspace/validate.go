@@ -95,7 +95,7 @@ func (e *Estate) Validate(ctx context.Context, q ValidationQuestion, progress Pr
 			return nil, ctx.Err()
 		}
 		o := outcomeOf(s.Raids(s.With(nil, p.fixes...), q.Episodes, q.Patience, q.Seed))
-		o.Plan, o.Title, o.Cost, o.Risk, o.Fixes = p.key, p.title, e.costOf(p.fixes), round(s.Sequence(p.fixes)[len(p.fixes)].Risk), []FixRef{}
+		o.Plan, o.Title, o.Cost, o.Risk, o.Fixes = p.key, p.title, e.costOf(p.fixes), round(s.Keeping(p.fixes).After(p.fixes).Risk), []FixRef{}
 		for _, id := range p.fixes {
 			o.Fixes = append(o.Fixes, e.fixRef(id))
 		}
