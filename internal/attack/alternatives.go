@@ -24,6 +24,7 @@ type subset struct {
 	kept, banned []StepID
 	solved       bool
 	yielded      bool
+	slack        cost // by which its next search may go further than it must, so that it is not searched often
 }
 
 // alternativesWork bounds the states that one question may search for further paths: under a second.
@@ -155,10 +156,21 @@ func (a *alternatives) solve(s *subset) {
 			}
 		}
 	}
-	t := g.forward([]State{s.start}, o, aim{goals: []State{s.goal}, guide: a.guides[s.goal]})
+	// Most subsets hold nothing as likely as a proof that is waiting already, and it is enough to learn that.
+	to := aim{goals: []State{s.goal}, guide: a.guides[s.goal]}
+	for _, other := range slices.Backward(a.waiting) {
+		if other.solved && !other.yielded {
+			to.limit = other.cost + s.slack
+			break
+		}
+	}
+	t := g.forward([]State{s.start}, o, to)
 	defer g.spare.Put(t)
 	if a.work -= g.States() + 10*len(t.order) + 1000; t.reached(s.goal) {
 		s.proof, s.solved = g.proofOf(t, s.goal), true
+		a.add(s)
+	} else if last := t.order[len(t.order)-1]; to.limit > 0 && t.cost[last].plus(to.guide.cost[last]) > to.limit {
+		s.cost, s.slack = t.cost[last].plus(to.guide.cost[last]), 4*s.slack+perNat/8
 		a.add(s)
 	}
 }

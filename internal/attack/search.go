@@ -49,6 +49,7 @@ type aim struct {
 	goals []State // distinct; the search ends once it has them all
 	any   bool    // or any one of them
 	guide *tree   // from guideTo(goals), which makes it A*
+	limit cost    // with a guide, the search also ends at the first state that cannot be on a way this cheap; 0 for none
 }
 
 // forward finds the likeliest proof of each state for an intruder who holds all the starts.
@@ -65,6 +66,9 @@ func (g *Graph) forward(starts []State, o *Overlay, a aim) *tree {
 			if missing--; missing == 0 || a.any {
 				break
 			}
+		}
+		if a.limit > 0 && t.cost[s].plus(a.guide.cost[s]) > a.limit {
+			break
 		}
 		for next := range out.outside(s, t.settled) {
 			c := t.cost[s].plus(next.cost)

@@ -173,6 +173,11 @@ func (e *Entries) Response(incident int64) (*json.RawMessage, error) {
 	return document[json.RawMessage](e, `SELECT json FROM response WHERE incident = ?`, incident)
 }
 
+// Predicted returns the techniques that an incident's last response expects.
+func (e *Entries) Predicted(incident int64) ([]string, error) {
+	return documents[string](e, `SELECT value -> 'id' FROM response, json_each(CAST(response.json AS TEXT), '$.next') WHERE incident = ?`, incident)
+}
+
 // Answer keeps the response to one version of an incident.
 func (e *Entries) Answer(incident int64, version int, response any) error {
 	if newer, err := e.change(`UPDATE incident SET answered = ?1 WHERE id = ?2 AND answered <= ?1`, version, incident); newer == 0 {

@@ -89,7 +89,7 @@ func TestEveryPageWorksAndKeepsNamesAsText(t *testing.T) {
 	call[ws.Receipt](b.glacis, "POST /alerts?site="+url.QueryEscape(markup), eve(1, "10.0.2.5", "10.0.3.5", markup))
 	b.shows(markup) // without a reload
 	for path, text := range map[string]string{"/": markup, "/paths": markup, "/fixes": markup, "/decoys": markup, "/search?q=img": markup, "/node?id=10.0.2.5": markup,
-		"/incidents/1": markup, "/alerts": markup, "/threats": "T1190 · seen", "/threats?q=CVE-2020-0002": markup, "/models": "next (built in)",
+		"/incidents/1": markup, "/alerts": markup, "/threats": "T1190 · seen", "/threats?q=": " · predicted", "/threats?q=CVE-2020-0002": markup, "/models": "next (built in)",
 		"/paths?from=" + url.QueryEscape("x"+markup): "nothing is named", "/elsewhere": "no such page"} {
 		b.open(path, text)
 	}

@@ -3,7 +3,6 @@ package workspace
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -66,16 +65,13 @@ func (d *Desk) Matrix(ctx context.Context) (*Matrix, error) {
 	if err := d.journal.View(ctx, func(entries *store.Entries) error {
 		open, _, err := entries.ListIncidents(alert.Open, 0, gravest)
 		for i := 0; err == nil && i < len(open); i++ {
-			var r struct{ Next []Named }
-			var stored *json.RawMessage
-			if stored, err = entries.Response(open[i].ID); stored != nil {
-				err = json.Unmarshal(*stored, &r)
-			}
+			var predicted []string
+			predicted, err = entries.Predicted(open[i].ID)
 			for _, use := range open[i].Techniques {
 				cell(use.ID).Observed = true
 			}
-			for _, next := range r.Next {
-				cell(next.ID).Predicted = true
+			for _, id := range predicted {
+				cell(id).Predicted = true
 			}
 		}
 		return err

@@ -153,10 +153,10 @@ type Paths struct {
 
 // Paths returns the likeliest paths.
 func (e *Estate) Paths(q Question) (*Paths, error) {
-	if q.From != "" || q.Top == 0 { // quick or bulky
+	if q.From != "" || q.To != "" || q.Top == 0 { // quick or bulky
 		return e.findPaths(q)
 	}
-	return recall(e, "paths", Question{To: q.To, Top: q.Top, Explain: q.Explain}, func() (*Paths, error) { return e.findPaths(q) })
+	return recall(e, "paths", Question{Top: q.Top, Explain: q.Explain}, func() (*Paths, error) { return e.findPaths(q) })
 }
 
 func (e *Estate) findPaths(q Question) (*Paths, error) {
