@@ -94,6 +94,9 @@ func (e *Estate) respond(ctx context.Context, in *Incident, r *Response) error {
 		}
 	}
 	r.Impact, r.Reached, r.Elements = e.rank(reached, DefaultTop), len(reached), first(e.elementsAt(likelihoods), DefaultTop)
+	if len(reached) == 0 { // which must not pass for safety where data is missing
+		r.Warnings = append(r.Warnings, e.warnings...)
+	}
 	failures[1] = e.foresee(ctx, in, &reach{e, held[len(held)-1], likelihoods}, r)
 	parts.Wait()
 	return errors.Join(failures[:]...)
