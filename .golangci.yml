@@ -8,7 +8,7 @@ linters:
         tools:
           files: ["**/internal/{nn,datalog,cover,table}/**", "!$test"]
           list-mode: strict
-          allow: [$gostd, github.com, golang.org, modernc.org, go.yaml.in, gonum.org, go4.org, glacis/internal/nn, glacis/internal/datalog, glacis/internal/cover, glacis/internal/table, glacis/internal/testkit]
+          allow: [$gostd, go/format, github.com, golang.org, modernc.org, go.yaml.in, gonum.org, go4.org, glacis/internal/nn, glacis/internal/datalog, glacis/internal/cover, glacis/internal/table, glacis/internal/testkit]
         core:
           files: ["**/internal/{twin,attack,knowledge,traffic,indicator,alert}/**", "!$test"]
           list-mode: strict
